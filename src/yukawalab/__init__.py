@@ -1,0 +1,1 @@
+"""How well a collider can measure the Higgs boson's couplings to fermions."""
