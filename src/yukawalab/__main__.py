@@ -1,0 +1,3 @@
+from yukawalab.cli import main
+
+main()

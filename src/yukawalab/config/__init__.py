@@ -1,0 +1,1 @@
+"""Study files and detector cards: their schemas, and how they are read and written."""

@@ -1,0 +1,224 @@
+"""The study file of e+e- → ννH(→ jj)."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from yukawalab.config.base import Fraction, Settings, Study
+from yukawalab.config.detector import Detector
+
+Method = Literal[
+    "cuts", "bdt", "fcnn", "cnn", "cuts+bdt", "cuts+fcnn", "cuts+cnn",
+    "fcnn-4-layers", "cnn-4-colours", "fcnn-recoil", "best",
+]  # fmt: skip
+
+# Pythia settings that a study may not hold, by how their names start, and what to do instead
+RESERVED = {
+    "init:": "a study may not load plugins",
+    "include": "a study may not read other setting files",
+    "main:": "the scale sets the number of events",
+    "random:": "set seed",
+    "beams:ecm": "set energy_gev",
+    "beams:id": "the beams are e+ e-",
+    "beams:frametype": "set energy_gev",
+    "beams:lhef": "list the file under files",
+    "pdf:lepton=": "set isr",
+    "pdf:pset": "a study may not load PDF libraries",
+    "pdf:phardset": "a study may not load PDF libraries",
+    "print:": "Pythia runs silently",
+}
+
+
+def _allowed(setting: str) -> str:
+    parts = re.fullmatch(r" *(\w+(?::[\w():+\-]+)+) *[= ] *([\w.,+\-{} ]+)", setting, re.ASCII)
+    if parts is None or "::" in setting:
+        raise ValueError(f"write one Pythia setting as 'Name:name = value', not {setting!r}")
+    for start, instead in RESERVED.items():
+        if f"{parts[1].lower()}=".startswith(start):
+            raise ValueError(f"remove {setting!r}: {instead}")
+    return setting
+
+
+PythiaSettings = list[Annotated[str, AfterValidator(_allowed)]]
+
+
+class Process(Settings):
+    label: str | None = None
+    """The name in tables and figures, if not the key."""
+    role: Literal["signal", "background"] = "background"
+    """A signal is ννH. Its Higgs decays are generated apart, and weighted by `branching_ratios`."""
+    enabled: bool = True
+    """False leaves the process out."""
+    pythia: PythiaSettings = Field(min_length=1)
+    """The Pythia settings that switch the process on."""
+    z_decays: Literal["all", "invisible", "visible"] = "all"
+    """Which decays of a Z made in the collision belong to the process. A Z from H → ZZ* decays freely."""
+    isr: bool | None = None
+    """Initial-state radiation for this process, if not the study's."""
+    cross_section_fb: PositiveFloat | None = None
+    """Replaces the generator's cross section. For a signal it covers all Higgs decays."""
+    threshold_gev: NonNegativeFloat = 0.0
+    """The energy that the process needs."""
+    opens_above_threshold: bool = False
+    """Below its threshold, leave the process out instead of stopping the run."""
+    share: PositiveFloat = 1.0
+    """Events to simulate, in units of the scale's `events`."""
+
+
+class BranchingRatios(Settings):
+    bb: float = Field(default=0.5824, gt=0)
+    """H → bb."""
+    cc: float = Field(default=0.0289, gt=0)
+    """H → cc."""
+    ss: float = Field(default=0.00024, gt=0)
+    """H → ss."""
+    gg: float = Field(default=0.0819, gt=0)
+    """H → gg. All other decays share the rest, in Pythia's proportions."""
+
+    def by_decay(self) -> dict[str, float]:
+        dijets = self.model_dump()
+        return dijets | {"other": 1 - sum(dijets.values())}
+
+    @model_validator(mode="after")
+    def _leave_a_rest(self) -> Self:
+        if self.by_decay()["other"] <= 0:
+            raise ValueError("they should add up to less than 1")
+        return self
+
+
+class FlavourRates(Settings):
+    b: Fraction
+    """Share of b jets that pass."""
+    c: Fraction
+    """Share of c jets that pass."""
+    light: Fraction
+    """Share of other jets that pass."""
+
+
+class StrangeRates(Settings):
+    ss: Fraction
+    """Share of H → ss events that pass."""
+    other_dijets: Fraction
+    """Share of H → bb, cc and gg events that pass."""
+    rest: Fraction
+    """Share of all other events that pass."""
+
+
+class TagRates(Settings):
+    bottom: FlavourRates = FlavourRates(b=0.8, c=0.08, light=0.01)
+    """The b tag, for each jet."""
+    charm: FlavourRates = FlavourRates(b=0.14, c=0.6, light=0.07)
+    """The c tag, for each jet."""
+    strange: StrangeRates = StrangeRates(ss=0.96, other_dijets=0.26, rest=0.7)
+    """The s tag, for each event."""
+
+
+Uncertainty = Annotated[float, Field(ge=0, le=0.5)]
+
+
+class Systematics(Settings):
+    luminosity: Uncertainty = 0.001
+    """Relative uncertainty of the luminosity."""
+    background: Uncertainty = 0.02
+    """Of each background's normalisation, independently."""
+    other_higgs_decays: Uncertainty = 0.05
+    """Of the rate of Higgs decays other than bb, cc, ss and gg."""
+    energy_scale: Uncertainty = 0.001
+    """Of all measured momenta together."""
+    tagging: Uncertainty = 0.005
+    """Of the share of each flavour's jets that get the right tag, independently."""
+    other_tune: PythiaSettings = Field(default=["Tune:ee = 3"], min_length=1)
+    """Another hadronisation tune. Its change to the tag rates is one more nuisance."""
+    simulation_factor: PositiveFloat = 10.0
+    """Simulated events for each real one in the real experiment; sets the nuisances for MC statistics."""
+
+
+class DijetSizes(Settings):
+    events: PositiveInt
+    """Events to shower for a process of share 1. Each sample is rounded up to whole shards."""
+    shard_events: int = Field(default=5000, gt=0, le=20_000)
+    """Events in a shard."""
+    folds: int = Field(ge=2)
+    """Each fold is scored by models trained on the others."""
+    bdt_events: PositiveInt
+    """Most training events for a BDT."""
+    network_events: PositiveInt
+    """Most training events for a fully connected network."""
+    network_epochs: PositiveInt
+    """Epochs for a fully connected network."""
+    cnn_events: PositiveInt
+    """Most training events for a CNN, half of them signal."""
+    cnn_epochs: PositiveInt
+    """Epochs for a CNN."""
+    cnn_filters: PositiveInt
+    """Filters in each convolution; the paper has 200."""
+    tagger_events: PositiveInt
+    """Events of each flavour for training and testing the jet tagger."""
+    tagger_epochs: PositiveInt
+    """Epochs for the jet tagger."""
+    tagger_width: int = Field(gt=0, multiple_of=16)
+    """Width of the jet tagger."""
+    tagger_layers: PositiveInt
+    """Attention layers of the jet tagger."""
+
+
+class DijetStudy(Study[DijetSizes]):
+    kind: Literal["dijet"]
+    """The analysis to run."""
+    energy_gev: float = Field(gt=0, le=3000)
+    """Centre-of-mass energy."""
+    luminosity_inv_fb: PositiveFloat
+    """Integrated luminosity in fb⁻¹."""
+    isr: bool
+    """Initial-state radiation, for each process that does not set its own."""
+    decays_in_tracker_only: bool
+    """Let a K_S or Λ that reaches the calorimeter stop there. Otherwise it decays beyond it, and is lost."""
+    importance_sampling: bool = True
+    """Shower mostly those background events whose hard process looks like the signal, and weight the rest."""
+    pythia: PythiaSettings = Field(default=[])
+    """More Pythia settings, for all processes."""
+    methods: list[Method] = Field(min_length=1)
+    """The selections: cuts, bdt, fcnn, cnn, cuts+bdt, cuts+fcnn, cuts+cnn; the variants fcnn-4-layers,
+    cnn-4-colours and fcnn-recoil; and best, which is our preselection."""
+    flavour_fit: bool = False
+    """Train the jet tagger and the event model, and fit all four couplings. It needs the method best."""
+    decorrelate_mass: bool = False
+    """Also give a form of best that leaves the background's dijet mass unsculpted, for a sideband fit."""
+    processes: dict[str, Process]
+    """The processes, by any name."""
+    branching_ratios: BranchingRatios = BranchingRatios()
+    """The Higgs boson's branching ratios."""
+    tag_rates: TagRates = TagRates()
+    """The paper's fixed flavour-tag rates."""
+    systematics: Systematics = Systematics()
+    """The nuisances of the flavour fit."""
+    detector: Detector
+    """The detector card. In its place, `detector = "cepc"`, "idea" or a card's path can stand at the top."""
+
+    @property
+    def active_processes(self) -> dict[str, Process]:
+        return {
+            name: process
+            for name, process in self.processes.items()
+            if process.enabled and (self.energy_gev > process.threshold_gev or not process.opens_above_threshold)
+        }
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        active = self.active_processes
+        for name, process in active.items():
+            if self.energy_gev <= process.threshold_gev:
+                raise ValueError(
+                    f"energy_gev: {self.energy_gev:g} GeV is below the {process.threshold_gev:g} GeV threshold "
+                    f"of {name}; raise it, or set processes.{name}.enabled = false"
+                )
+        for role in ("signal", "background"):
+            if all(process.role != role for process in active.values()):
+                raise ValueError(f'processes: enable at least one with role = "{role}"')
+        if len(set(self.methods)) < len(self.methods):
+            raise ValueError("methods: list each method once")
+        for key in ("flavour_fit", "decorrelate_mass"):
+            if getattr(self, key) and "best" not in self.methods:
+                raise ValueError(f'{key}: add "best" to methods, or set {key} = false')
+        return self

@@ -1,0 +1,1 @@
+"""The event model, and readers and writers of event files."""

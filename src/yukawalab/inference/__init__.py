@@ -1,0 +1,1 @@
+"""Yields, metrics and fits."""

@@ -1,0 +1,1 @@
+"""e+e- → ννH(→ jj): the b, c and s couplings."""

@@ -1,0 +1,1 @@
+"""Running a study: cached tasks, seeds, executors and the run directory."""

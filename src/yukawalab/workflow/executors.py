@@ -1,0 +1,58 @@
+"""Where tasks run: fresh local processes, or a Dask cluster, behind one interface."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, contextmanager
+
+import loky
+
+from yukawalab.errors import InputError
+
+# One thread for each worker: no oversubscription, and results that do not depend on the number of workers.
+SINGLE_THREADED = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+CONNECT_SECONDS = 10
+
+
+def open_executor(workers: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:
+    """By default there is a worker for each core that this process may use."""
+    return _cluster(scheduler) if scheduler else _local(workers or loky.cpu_count())
+
+
+@contextmanager
+def _local(workers: int) -> Iterator[Executor]:
+    # loky starts clean interpreters, as OpenMP needs, without importing the user's script again.
+    pool = loky.ProcessPoolExecutor(
+        workers, env=SINGLE_THREADED, initializer=_follow_parent, initargs=(os.getpid(),)
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address}") from None
+    with client:
+        yield client.get_executor(pure=False)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and stop when it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,141 @@
+"""A run in progress: it does the tasks that are missing, and keeps those that are still valid."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from graphlib import TopologicalSorter
+from pathlib import Path, PurePosixPath
+from typing import get_args
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from threadpoolctl import threadpool_limits
+
+from yukawalab.config.base import Stage
+from yukawalab.errors import YukawalabError
+from yukawalab.workflow.directory import RunDirectory
+from yukawalab.workflow.executors import open_executor
+from yukawalab.workflow.task import Task
+
+ATTEMPTS = 3  # for a batch whose worker dies
+PUBLISHED = "published"  # the key of results and reports, which every run writes anew
+
+
+class Run:
+    def __init__(
+        self,
+        directory: RunDirectory,
+        until: Stage = "report",
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: bool = True,
+    ) -> None:
+        self.directory = directory
+        self._until = until
+        self._placement = (workers, scheduler)
+        self._console = Console(stderr=True, quiet=not progress)
+        self._executor: Executor | None = None
+        self._resources = ExitStack()
+        self._finished: dict[str, str] = {}
+
+    @contextmanager
+    def started(self, owner: str, study_toml: str) -> Iterator[None]:
+        """Claim the directory and record the study. Results of other settings go, as they no longer match."""
+        with self.directory.claimed(owner), self._resources:
+            if self._placement[1]:
+                self._connect()  # a wrong address must not cost the previous results
+            before = self.directory.keys()
+            if not self.directory.holds("study.toml", study_toml):
+                self.withdraw_published()
+                with self.directory.writing("study.toml", study_toml) as path:
+                    path.write_text(study_toml, encoding="utf-8")
+            yield
+            if self.includes("fit"):
+                self._remove_superseded(before)
+
+    def includes(self, stage: Stage) -> bool:
+        """Whether `--until` lets this stage run."""
+        stages = get_args(Stage)
+        return stages.index(stage) <= stages.index(self._until)
+
+    def execute(self, description: str, tasks: Iterable[Task]) -> list[Path]:
+        """Finish the tasks and those that they depend on, under one progress bar. Returns their files."""
+        tasks = list(tasks)
+        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+        with Progress(*columns, console=self._console) as progress:
+            bar = progress.add_task(f"{description:<24}", total=len(self._missing(tasks)))
+            for _ in range(ATTEMPTS):
+                try:
+                    self._work_through(self._missing(tasks), lambda: progress.advance(bar))
+                    return [self.directory.path / task.output for task in tasks]
+                except BrokenExecutor:
+                    self._resources.close()
+                    self._executor = None
+        raise YukawalabError(
+            f"{description}: a worker died {ATTEMPTS} times, perhaps for lack of memory; "
+            "try fewer --workers. Finished work is kept"
+        )
+
+    def publishing(self, name: str) -> AbstractContextManager[Path]:
+        """A path at which to write a result or a part of the report."""
+        return self.directory.writing(name, PUBLISHED)
+
+    def withdraw_published(self) -> None:
+        for name, key in self.directory.keys().items():
+            if key == PUBLISHED:
+                self.directory.remove(name)
+
+    def _connect(self) -> Executor:
+        if self._executor is None:
+            self._executor = self._resources.enter_context(open_executor(*self._placement))
+        return self._executor
+
+    def _missing(self, tasks: list[Task]) -> dict[str, Task]:
+        missing: dict[str, Task] = {}
+
+        def visit(task: Task) -> None:
+            if task.output in missing or self._finished.get(task.output) == task.key:
+                return
+            for needed in task.inputs:
+                visit(needed)
+            if self.directory.holds(task.output, task.key):
+                self._finished[task.output] = task.key
+            else:
+                missing[task.output] = task
+
+        for task in tasks:
+            visit(task)
+        return missing
+
+    def _work_through(self, missing: dict[str, Task], advance: Callable[[], None]) -> None:
+        order: TopologicalSorter[str] = TopologicalSorter()
+        for name, task in missing.items():
+            order.add(name, *(needed.output for needed in task.inputs if needed.output in missing))
+        order.prepare()
+        running: dict[Future[None], Task] = {}
+        while order.is_active():
+            for task in (missing[name] for name in order.get_ready()):
+                arguments = task.resolved_arguments(self.directory.path)
+                work = (self.directory, task.output, task.key, task.function, arguments)
+                running[self._connect().submit(_perform, *work)] = task
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                future.result()
+                task = running.pop(future)
+                self._finished[task.output] = task.key
+                order.done(task.output)
+                advance()
+
+    def _remove_superseded(self, before: dict[str, str | None]) -> None:
+        """Where files were redone, their unused neighbours come from the old settings too."""
+        redone = (name for name, key in self._finished.items() if before.get(name, key) != key)
+        folders = {PurePosixPath(name).parent for name in redone}
+        for name in before.keys() - self._finished.keys():
+            if PurePosixPath(name).parent in folders:
+                self.directory.remove(name)
+
+
+def _perform(
+    directory: RunDirectory, name: str, key: str, function: Callable[..., None], arguments: tuple[object, ...]
+) -> None:
+    with threadpool_limits(1), directory.writing(name, key) as path:
+        function(path, *arguments)
