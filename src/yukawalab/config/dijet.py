@@ -216,6 +216,9 @@ class DijetStudy(Study[DijetSizes]):
         for role in ("signal", "background"):
             if all(process.role != role for process in active.values()):
                 raise ValueError(f'processes: enable at least one with role = "{role}"')
+        signals = (process.pythia for process in active.values() if process.role == "signal")
+        if any(line.strip().lower().startswith(("25:on", "25:off")) for line in sum(signals, self.pythia)):
+            raise ValueError("pythia: a signal's Higgs decays cannot be switched; set branching_ratios")
         if len(set(self.methods)) < len(self.methods):
             raise ValueError("methods: list each method once")
         for key in ("flavour_fit", "decorrelate_mass"):

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from yukawalab.workflow.code_version import code_version
+from yukawalab.code_version import code_version
 
 
 class Task:

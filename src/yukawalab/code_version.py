@@ -1,4 +1,4 @@
-"""A fingerprint of the code behind a task, so that a result is redone exactly when that code changes."""
+"""A fingerprint of the code behind a result or a compiled loop, so that it is redone when that code changes."""
 
 import ast
 import hashlib
@@ -6,9 +6,11 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-SOURCE_ROOT = Path(__file__).parents[2]
+SOURCE_ROOT = Path(__file__).parents[1]
 # Settings enter a task's key by value, and scheduling does not shape a result.
-IGNORED = tuple(f"yukawalab.{name}" for name in ("config", "errors", "workflow.run", "workflow.task"))
+IGNORED = tuple(
+    f"yukawalab.{name}" for name in ("code_version", "config", "errors", "workflow.run", "workflow.task")
+)
 LIBRARIES = {"sklearn": "scikit-learn"} | {
     name: name for name in ("fastjet", "lightgbm", "numba", "numpy", "pythia8mc", "torch")
 }
@@ -21,7 +23,7 @@ def code_version(module: str) -> str:
     pending = [module]
     while pending:
         name = pending.pop()
-        if name not in parts and not name.startswith(IGNORED):
+        if name not in parts and name != "yukawalab" and not name.startswith(IGNORED):
             parts[name], imports = _fingerprint(name)
             pending += imports
     return hashlib.sha256("".join(parts[name] for name in sorted(parts)).encode()).hexdigest()

@@ -1,0 +1,60 @@
+"""All the events of a study as one table, weighted by their cross sections."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from yukawalab.arrays import Ints, Mask
+from yukawalab.events.shards import Columns, count_rows, read_columns, read_normalisation
+from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS, Sample
+
+Shards = Sequence[Sequence[Path]]  # the files of each sample
+BACKGROUND = len(DECAYS)  # the class that follows the Higgs decays
+
+
+class Dataset:
+    """Rows run through the samples, and through each sample's shards, in order."""
+
+    def __init__(self, samples: Sequence[Sample], shards: Shards, names: Sequence[str] = ()) -> None:
+        self.samples = samples
+        self.paths = [path for paths in shards for path in paths]
+        self.shard_sizes = [count_rows(path) for path in self.paths]
+        self.columns: Columns = read_columns(self.paths, ["weight", "true_higgs_decay", *names])
+        self.totals = [SampleTotals(sample, paths) for sample, paths in zip(samples, shards, strict=True)]
+        self.sample: Ints = np.repeat(np.arange(len(samples)), [total.stored for total in self.totals])
+        per_weight = np.array([total.cross_section_fb / total.sum_weights for total in self.totals])
+        self.weight_fb = self.columns["weight"] * per_weight[self.sample]
+        self.is_signal: Mask = np.array([sample.is_signal for sample in samples])[self.sample]
+        is_decay = [self.columns["true_higgs_decay"] == code for code in DIJET_DECAYS.values()]
+        decay = np.select(is_decay, range(len(DIJET_DECAYS)), DECAYS.index("other"))
+        self.true_class: Ints = np.where(self.is_signal, decay, BACKGROUND)
+        self._row_in_sample = np.concatenate([np.arange(total.stored) for total in self.totals])
+
+    def __len__(self) -> int:
+        return len(self.sample)
+
+    def fold(self, folds: int) -> Ints:
+        return self._row_in_sample % folds
+
+    def group(self, folds: int, groups: int) -> Ints:
+        """A second way to split the events, which gives each group the same share of every fold."""
+        return self._row_in_sample // folds % groups
+
+    def of_process(self, process: str) -> Mask:
+        return np.asarray(np.array([sample.process == process for sample in self.samples])[self.sample])
+
+    def by_shard(self, values: Mask | Ints) -> Iterator[Mask | Ints]:
+        return iter(np.split(values, np.cumsum(self.shard_sizes)[:-1]))
+
+
+class SampleTotals:
+    def __init__(self, sample: Sample, paths: Sequence[Path]) -> None:
+        shards = [read_normalisation(path) for path in paths]
+        self.stored = sum(count_rows(path) for path in paths)
+        self.generated = sum(shard.generated for shard in shards)
+        self.sum_weights = sum(shard.sum_weights for shard in shards)
+        estimate = sum(shard.cross_section_fb * shard.generated for shard in shards) / self.generated
+        error = float(np.hypot.reduce([shard.cross_section_error_fb * shard.generated for shard in shards]))
+        self.cross_section_fb = sample.branching_ratio * (sample.cross_section_fb or estimate)
+        self.cross_section_error_fb = 0.0 if sample.cross_section_fb else sample.branching_ratio * error / self.generated
