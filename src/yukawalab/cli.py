@@ -35,7 +35,9 @@ def run(
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
     ] = None,
     until: Annotated[Stage, typer.Option(help="Stop after this stage.")] = "report",
-    workers: Annotated[int | None, typer.Option(help="Local processes; by default one for each core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Local processes; by default one for each core.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
     ] = None,

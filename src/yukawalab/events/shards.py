@@ -54,6 +54,10 @@ def read_normalisation(path: Path) -> Normalisation:
     return Normalisation(**json.loads(pq.read_schema(path).metadata[METADATA_KEY]))
 
 
+def column_names(path: Path) -> list[str]:
+    return list(pq.read_schema(path).names)
+
+
 def count_rows(path: Path) -> int:
     return int(pq.read_metadata(path).num_rows)
 

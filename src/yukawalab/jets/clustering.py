@@ -29,9 +29,7 @@ class Durham:
         momenta[self._is_real] = self.momenta
         self._counts = counts
         definition = fastjet.JetDefinition0Param(fastjet.ee_kt_algorithm)
-        self._sequence = fastjet.ClusterSequence(
-            jagged(padded, named(MOMENTUM, momenta)), definition
-        )
+        self._sequence = fastjet.ClusterSequence(jagged(padded, named(MOMENTUM, momenta)), definition)
 
     def merging_scale(self, jets: int) -> Floats:
         """y = 2 min(E²)(1 − cos θ)/E_vis², at which `jets` + 1 jets become `jets`; 0 if there are not so many."""

@@ -25,6 +25,19 @@ class Inputs(Protocol):
     def __getitem__(self, rows: Ints, /) -> Floats: ...
 
 
+class Rows:
+    """Some rows of other inputs, without a copy."""
+
+    def __init__(self, inputs: Inputs, rows: Ints) -> None:
+        self._inputs, self._rows = inputs, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        return self._inputs[self._rows[rows]]
+
+
 class Samples(NamedTuple):
     inputs: Inputs
     targets: Floats | Ints

@@ -73,7 +73,9 @@ def _respond(
     hadron_resolution, lepton_resolution = resolutions
     radius, half_length = volume.radius_mm, volume.half_length_mm
     out_offsets = np.zeros(len(offsets), np.int64)
-    labels = np.zeros((2, 2 * len(pdg)), np.int8)  # a particle gives at most a track and a tower, or two towers
+    labels = np.zeros(
+        (2, 2 * len(pdg)), np.int8
+    )  # a particle gives at most a track and a tower, or two towers
     values = np.zeros((9, 2 * len(pdg)), np.float32)
 
     # Each tower that an event hits gets a slot, with the sums that `particle_flow` takes.
@@ -86,7 +88,10 @@ def _respond(
     for event in range(len(offsets) - 1):
         slots = 0
         for i in range(offsets[event], offsets[event + 1]):
-            p, origin = (true[0][i], true[1][i], true[2][i], true[3][i]), (true[4][i], true[5][i], true[6][i], true[7][i])
+            p, origin = (
+                (true[0][i], true[1][i], true[2][i], true[3][i]),
+                (true[4][i], true[5][i], true[6][i], true[7][i]),
+            )
             species, pt_squared = abs(pdg[i]), p[1] * p[1] + p[2] * p[2]
             is_outside = origin[1] ** 2 + origin[2] ** 2 > radius**2 or abs(origin[3]) > half_length
             if is_outside or pt_squared < LEAST_PT_SQUARED:
@@ -96,7 +101,9 @@ def _respond(
                 x, y, z = path.x, path.y, path.z
             else:
                 x, y, z = line_exit(p, origin, radius, half_length)
-            eta = math.copysign(math.log((math.sqrt(x * x + y * y + z * z) + abs(z)) ** 2 / (x * x + y * y)) / 2, z)
+            eta = math.copysign(
+                math.log((math.sqrt(x * x + y * y + z * z) + abs(z)) ** 2 / (x * x + y * y)) / 2, z
+            )
             phi = math.atan2(y, x)
 
             track, track_energy, resolution = -1, 0.0, 0.0

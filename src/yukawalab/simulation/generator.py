@@ -20,9 +20,9 @@ from yukawalab.events.model import (
 from yukawalab.events.shards import Normalisation
 from yukawalab.events.species import charges
 from yukawalab.simulation.hard_filter import HardProcessFilter
+from yukawalab.simulation.importance import HIGGS_MASS
 from yukawalab.simulation.pythia import FB_PER_MB, start_pythia
 
-HIGGS_MASS = 125.0
 BATCH = 250  # events; their whole records stay in the processor's cache
 HARD_OUTGOING = 23  # Pythia's status codes
 BEFORE_HADRONS = range(71, 80)
@@ -41,6 +41,15 @@ class Collisions:
     importance_sampling: bool = False
     all_higgs_decays: bool = False  # quote the cross section as if no Higgs decay were switched off
 
+    def all_settings(self) -> list[str]:
+        beams = ["Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {self.energy_gev}"]
+        return [
+            *beams,
+            f"PDF:lepton = {'on' if self.isr else 'off'}",
+            f"25:m0 = {HIGGS_MASS}",
+            *self.settings,
+        ]
+
 
 class Generator:
     def __init__(self, collisions: Collisions, seed: int) -> None:
@@ -49,9 +58,7 @@ class Generator:
         if collisions.importance_sampling or collisions.z_decays != "all":
             energy = collisions.energy_gev if collisions.importance_sampling else None
             self._filter = HardProcessFilter(collisions.key, collisions.z_decays, energy, seed)
-        beams = ["Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {collisions.energy_gev}"]
-        physics = [f"PDF:lepton = {collisions.isr}", f"25:m0 = {HIGGS_MASS}", *collisions.settings]
-        self._pythia = start_pythia([*beams, *physics], seed, collisions.key, self._filter)
+        self._pythia = start_pythia(collisions.all_settings(), seed, collisions.key, self._filter)
         self._showered = 0
         self._sum_weights = 0.0  # of the showered events, each over its probability
         self._sum_inverse_probabilities = 0.0

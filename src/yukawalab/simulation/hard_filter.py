@@ -4,11 +4,12 @@ import random
 from typing import Any
 
 from yukawalab.errors import InputError
-from yukawalab.simulation.importance import keep_probability
+from yukawalab.simulation.importance import Outgoing, keep_probability
 from yukawalab.simulation.pythia import pythia8mc
 
 FIRST_OUTGOING = 5  # after the whole event, the beams and the incoming particles
 NEUTRINOS = (12, 14, 16)
+VISIBLE = {1, 2, 3, 4, 5, 11, 13, 15, 21, 22}
 PATIENCE = 100_000  # hard events without one of the wanted Z decays
 
 
@@ -32,10 +33,12 @@ class HardProcessFilter(pythia8mc.UserHooks):  # type: ignore[misc, name-defined
         if self._z_decays != "all" and _z_decay(process) != self._z_decays:
             self._unwanted += 1
             if self._unwanted > PATIENCE and not self.tried:
-                raise InputError(f"{self._key}.z_decays: the process has no {self._z_decays} Z; remove the key")
+                raise InputError(
+                    f"{self._key}.z_decays: the process has no {self._z_decays} Z; remove the key"
+                )
             return True
         self.tried += 1
-        probability = 1.0 if self._energy is None else self._importance(process, self._energy)
+        probability = 1.0 if self._energy is None else keep_probability(self._energy, _outgoing(process))
         if self._uniform() >= probability:
             return True
         self.kept += 1
@@ -43,21 +46,13 @@ class HardProcessFilter(pythia8mc.UserHooks):  # type: ignore[misc, name-defined
         process[0].pol(probability)
         return False
 
-    def _importance(self, process: Any, energy: float) -> float:
-        quarks, taus = [0.0] * 4, [0.0] * 4
-        leptons = []
-        for index in range(FIRST_OUTGOING, process.size()):
-            particle = process[index]
-            species = particle.idAbs()
-            if 22 < species < 26 or species in NEUTRINOS or species == 6:
-                continue
-            momentum = (particle.e(), particle.px(), particle.py(), particle.pz())
-            if species in (11, 13, 22):
-                leptons.append(momentum)
-            else:
-                total = taus if species == 15 else quarks
-                total[:] = [a + b for a, b in zip(total, momentum, strict=True)]
-        return keep_probability(energy, quarks, taus, leptons)
+
+def _outgoing(process: Any) -> list[Outgoing]:
+    return [
+        (species, particle.e(), particle.px(), particle.py(), particle.pz())
+        for particle in map(process.at, range(FIRST_OUTGOING, process.size()))
+        if (species := particle.idAbs()) in VISIBLE
+    ]
 
 
 def _z_decay(process: Any) -> str | None:

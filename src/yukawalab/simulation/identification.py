@@ -71,7 +71,11 @@ def hadron_probabilities(
         dense = (ionisation[0] / mean_ionisation(curve, log_momentum - math.log(mass)) - 1) / ionisation[1]
         return late * late + dense * dense
 
-    pion, kaon, proton = chi_squared(HADRON_MASSES[0]), chi_squared(HADRON_MASSES[1]), chi_squared(HADRON_MASSES[2])
+    pion, kaon, proton = (
+        chi_squared(HADRON_MASSES[0]),
+        chi_squared(HADRON_MASSES[1]),
+        chi_squared(HADRON_MASSES[2]),
+    )
     least = min(pion, kaon, proton)
     pion, kaon, proton = _likelihood(pion - least), _likelihood(kaon - least), _likelihood(proton - least)
     return kaon / (pion + kaon + proton), proton / (pion + kaon + proton)

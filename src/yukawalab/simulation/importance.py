@@ -7,35 +7,56 @@ yields are unbiased for any selection.
 import math
 from collections.abc import Sequence
 
-LEAST_PROBABILITY = 0.005
-BEAM_PIPE_COSINE = 0.995
 HIGGS_MASS = 125.0
+LEAST_PROBABILITY = 0.005
+NO_QUARKS = 0.02
+BEAM_PIPE_COSINE = 0.995
+# How hard it is for jets to lose energy unseen, by their quark: b and c give neutrinos, s long-lived hadrons.
+STIFFNESS = {3: 2.1, 4: 1.9, 5: 1.7}
+LIGHT_STIFFNESS, FOUR_JET_STIFFNESS = 3.6, 4.5
+TAU_PAIR = 2.5  # Pythia takes thirty times longer over a correlated pair of taus than over an event without
 
-Momentum = Sequence[float]  # (E, px, py, pz)
+Outgoing = tuple[int, float, float, float, float]  # |PDG code|, E, px, py, pz
 
 
-def keep_probability(energy: float, quarks: Momentum, taus: Momentum, leptons: Sequence[Momentum]) -> float:
-    """`quarks` and `taus` are sums; `leptons` lists the electrons, muons and photons."""
-    if not quarks[0]:
-        return LEAST_PROBABILITY
-    e, x, y, z = quarks
-    hardest = 0.0
-    for lepton in leptons:
-        if abs(lepton[3]) < BEAM_PIPE_COSINE * lepton[0]:
-            e, x, y, z = e + lepton[0], x + lepton[1], y + lepton[2], z + lepton[3]
-            hardest = max(hardest, lepton[0])
-    if taus[0]:  # let them show the share of their momentum that brings the mass closest to the Higgs boson's
-        overlap = 2 * (e * taus[0] - x * taus[1] - y * taus[2] - z * taus[3])
+def keep_probability(energy: float, outgoing: Sequence[Outgoing]) -> float:
+    """From the quarks, charged leptons and photons of the hard process.
+
+    `distance` grows by 1 for each factor of e by which the event is less worth showering.
+    """
+    e = x = y = z = tau_e = tau_x = tau_y = tau_z = hardest_lepton = 0.0
+    quarks = taus = heaviest = 0
+    for species, own_e, own_x, own_y, own_z in outgoing:
+        if species == 15:
+            taus += 1
+            tau_e, tau_x, tau_y, tau_z = tau_e + own_e, tau_x + own_x, tau_y + own_y, tau_z + own_z
+            continue
+        if species in (11, 13, 22):
+            if abs(own_z) > BEAM_PIPE_COSINE * own_e:
+                continue
+            hardest_lepton = max(hardest_lepton, own_e)
+        else:
+            quarks += 1
+            heaviest = max(heaviest, species)
+        e, x, y, z = e + own_e, x + own_x, y + own_y, z + own_z
+    distance = TAU_PAIR * (taus > 1)
+    if not quarks:
+        return max(NO_QUARKS * math.exp(-distance), LEAST_PROBABILITY)
+
+    if taus:  # let them show the share of their momentum that brings the mass closest to the Higgs boson's
+        overlap = 2 * (e * tau_e - x * tau_x - y * tau_y - z * tau_z)
         shown = min(max((HIGGS_MASS**2 - e * e + x * x + y * y + z * z) / overlap, 0.0), 1.0)
-        e, x, y, z = e + shown * taus[0], x + shown * taus[1], y + shown * taus[2], z + shown * taus[3]
-    momentum_squared = x * x + y * y + z * z
-    mass = math.sqrt(max(e * e - momentum_squared, 0.0))
-    recoil = math.sqrt(max((energy - e) ** 2 - momentum_squared, 0.0))
+        e, x, y, z = e + shown * tau_e, x + shown * tau_x, y + shown * tau_y, z + shown * tau_z
+        distance += max(20 - math.hypot(x, y), 0.0) / 12
+    mass = math.sqrt(max(e * e - x * x - y * y - z * z, 0.0))
+    if mass > HIGGS_MASS:  # let the jets lose what is too much
+        stiffness = FOUR_JET_STIFFNESS if quarks > 2 else STIFFNESS.get(heaviest, LIGHT_STIFFNESS)
+        distance += stiffness * min(mass / HIGGS_MASS - 1, 1.0)
+        e, x, y, z = (component * HIGGS_MASS / mass for component in (e, x, y, z))
+    recoil = math.sqrt(max((energy - e) ** 2 - x * x - y * y - z * z, 0.0))
 
-    # Each term is 0 where the signal is, and grows by 1 for each factor of e that the chance loses.
-    too_light = max(108 - mass, 0.0) / 10
-    too_heavy = max(mass - 135, 0.0) / 25
-    too_full = max(65 - recoil, 0.0) / 25
-    has_lepton = max(hardest - 25, 0.0) / 8
-    distance = too_light + min(too_heavy + too_full, 3.5) + has_lepton
+    distance += max(104 - mass, 0.0) / 10
+    distance += max(72 - recoil, 0.0) / 25
+    distance += max(abs(z) - max(energy - 195, 45), 0.0) / 20  # faster along the beam than a Higgs boson is
+    distance += max(hardest_lepton - 30, 0.0) / 8
     return max(math.exp(-distance), LEAST_PROBABILITY)

@@ -4,17 +4,22 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, contextmanager
 
-import loky
+from joblib.externals import loky
 
 from yukawalab.errors import InputError
 
 # One thread for each worker: no oversubscription, and results that do not depend on the number of workers.
 SINGLE_THREADED = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
 CONNECT_SECONDS = 10
+
+warnings.filterwarnings(
+    "ignore", message="A worker was restarted"
+)  # loky does so to return a training's memory
 
 
 def open_executor(workers: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:

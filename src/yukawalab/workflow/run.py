@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path, PurePosixPath
-from typing import get_args
+from typing import Any, get_args
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -15,7 +15,7 @@ from yukawalab.config.base import Stage
 from yukawalab.errors import YukawalabError
 from yukawalab.workflow.directory import RunDirectory
 from yukawalab.workflow.executors import open_executor
-from yukawalab.workflow.task import Task
+from yukawalab.workflow.task import Task, replace_tasks
 
 ATTEMPTS = 3  # for a batch whose worker dies
 PUBLISHED = "published"  # the key of results and reports, which every run writes anew
@@ -67,7 +67,7 @@ class Run:
             for _ in range(ATTEMPTS):
                 try:
                     self._work_through(self._missing(tasks), lambda: progress.advance(bar))
-                    return [self.directory.path / task.output for task in tasks]
+                    return list(self.paths(tasks))
                 except BrokenExecutor:
                     self._resources.close()
                     self._executor = None
@@ -75,6 +75,10 @@ class Run:
             f"{description}: a worker died {ATTEMPTS} times, perhaps for lack of memory; "
             "try fewer --workers. Finished work is kept"
         )
+
+    def paths(self, tasks: object) -> Any:
+        """Lists, tuples and dicts of tasks, with the path of its output for each task."""
+        return replace_tasks(tasks, lambda task: self.directory.path / task.output)
 
     def publishing(self, name: str) -> AbstractContextManager[Path]:
         """A path at which to write a result or a part of the report."""
@@ -115,7 +119,7 @@ class Run:
         running: dict[Future[None], Task] = {}
         while order.is_active():
             for task in (missing[name] for name in order.get_ready()):
-                arguments = task.resolved_arguments(self.directory.path)
+                arguments = self.paths(task.arguments)
                 work = (self.directory, task.output, task.key, task.function, arguments)
                 running[self._connect().submit(_perform, *work)] = task
             for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -25,21 +24,18 @@ class Task:
         self.function = function
         self.arguments = arguments
         self.inputs: list[Task] = []
-        _replace_tasks(arguments, self.inputs.append)
+        replace_tasks(arguments, self.inputs.append)
         recipe = [function.__module__, function.__qualname__, code_version(function.__module__), arguments]
         self.key = hashlib.sha256(json.dumps(recipe, default=_plain).encode()).hexdigest()
 
-    def resolved_arguments(self, directory: Path) -> tuple[object, ...]:
-        return tuple(_replace_tasks(self.arguments, lambda task: directory / task.output))
 
-
-def _replace_tasks(value: Any, replacement: Callable[[Task], object]) -> Any:
+def replace_tasks(value: Any, replacement: Callable[[Task], object]) -> Any:
     if isinstance(value, Task):
         return replacement(value)
     if type(value) in (list, tuple):
-        return type(value)(_replace_tasks(item, replacement) for item in value)
+        return type(value)(replace_tasks(item, replacement) for item in value)
     if isinstance(value, dict):
-        return {key: _replace_tasks(item, replacement) for key, item in value.items()}
+        return {key: replace_tasks(item, replacement) for key, item in value.items()}
     return value
 
 

@@ -10,7 +10,8 @@ from yukawalab.events.shards import Columns, count_rows, read_columns, read_norm
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS, Sample
 
 Shards = Sequence[Sequence[Path]]  # the files of each sample
-BACKGROUND = len(DECAYS)  # the class that follows the Higgs decays
+CLASSES = (*DECAYS, "background")
+BACKGROUND = CLASSES.index("background")
 
 
 class Dataset:
@@ -44,8 +45,23 @@ class Dataset:
     def of_process(self, process: str) -> Mask:
         return np.asarray(np.array([sample.process == process for sample in self.samples])[self.sample])
 
-    def by_shard(self, values: Mask | Ints) -> Iterator[Mask | Ints]:
-        return iter(np.split(values, np.cumsum(self.shard_sizes)[:-1]))
+    def blocks(self, rows: int = 200_000) -> Iterator[Mask]:
+        """Masks that cover the events a part at a time, to bound the memory of their inputs."""
+        block = np.arange(len(self)) // rows
+        return (block == number for number in range(block[-1] + 1))
+
+    def by_shard(self, chosen: Mask, paths: Sequence[Path]) -> list[tuple[Path, Mask]]:
+        """Of `paths`, which has a file for each shard, those with chosen rows, and which rows they are."""
+        parts = np.split(chosen, np.cumsum(self.shard_sizes)[:-1])
+        return [(path, rows) for path, rows in zip(paths, parts, strict=True) if rows.any()]
+
+    def read_rows(self, names: Sequence[str], chosen: Mask) -> Columns:
+        """Only the chosen rows are held in memory."""
+        parts = [
+            {name: values[rows] for name, values in read_columns([path], names).items()}
+            for path, rows in self.by_shard(chosen, self.paths)
+        ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in names}
 
 
 class SampleTotals:
@@ -57,4 +73,6 @@ class SampleTotals:
         estimate = sum(shard.cross_section_fb * shard.generated for shard in shards) / self.generated
         error = float(np.hypot.reduce([shard.cross_section_error_fb * shard.generated for shard in shards]))
         self.cross_section_fb = sample.branching_ratio * (sample.cross_section_fb or estimate)
-        self.cross_section_error_fb = 0.0 if sample.cross_section_fb else sample.branching_ratio * error / self.generated
+        self.cross_section_error_fb = (
+            0.0 if sample.cross_section_fb else sample.branching_ratio * error / self.generated
+        )

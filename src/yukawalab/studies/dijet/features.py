@@ -6,7 +6,7 @@ import awkward as ak
 import numpy as np
 
 from yukawalab.events.model import Events
-from yukawalab.events.shards import Columns, read_events, read_normalisation, write_columns
+from yukawalab.events.shards import Columns, column_names, read_events, read_normalisation, write_columns
 from yukawalab.jets.clustering import Durham
 from yukawalab.jets.flavour import exclusive_flavours
 from yukawalab.studies.dijet.shapes import MOST_JETS, shape_variables
@@ -22,9 +22,16 @@ def event_variables(events: Events, energy: float, with_shapes: bool) -> Columns
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
+def measured_names(path: Path) -> list[str]:
+    """The columns of a shard of variables that a model may see."""
+    return [name for name in column_names(path) if name != "weight" and not name.startswith("true_")]
+
+
 def variables_shard(path: Path, source: Path, with_shapes: bool) -> None:
     normalisation = read_normalisation(source)
-    write_columns(path, event_variables(read_events(source), normalisation.energy_gev, with_shapes), normalisation)
+    write_columns(
+        path, event_variables(read_events(source), normalisation.energy_gev, with_shapes), normalisation
+    )
 
 
 def _batch(events: Events, energy: float, with_shapes: bool) -> Columns:
@@ -32,9 +39,11 @@ def _batch(events: Events, energy: float, with_shapes: bool) -> Columns:
     durham = Durham(particles, MOST_JETS if with_shapes else 2)
     measured = basic_variables(particles, durham, energy)
     if with_shapes:
-        measured |= shape_variables(particles, durham)
+        measured |= shape_variables(particles, durham, energy)
     flavours = exclusive_flavours(durham.jets(2), events["partons"])
-    compact = {name: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for name, v in measured.items()}
+    compact = {
+        name: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for name, v in measured.items()
+    }
     return compact | {
         "weight": ak.to_numpy(events["weight"]).astype(float),
         "true_higgs_decay": ak.to_numpy(events["higgs_decay"]).astype(np.int32),

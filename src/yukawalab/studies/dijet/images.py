@@ -7,7 +7,16 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints, compiled
 from yukawalab.config.detector import BTag
-from yukawalab.events.model import Events, Particles, event_of_each, flat, jagged, offsets_from, offsets_of, stacked
+from yukawalab.events.model import (
+    Events,
+    Particles,
+    event_of_each,
+    flat,
+    jagged,
+    offsets_from,
+    offsets_of,
+    stacked,
+)
 from yukawalab.events.shards import read_events, read_normalisation, write_events
 from yukawalab.jets.clustering import anti_kt_jets
 from yukawalab.jets.flavour import b_tags

@@ -9,6 +9,7 @@ from yukawalab.workflow.directory import safe_name
 
 DIJET_DECAYS = {"bb": 5, "cc": 4, "ss": 3, "gg": 21}  # PDG codes
 DECAYS = (*DIJET_DECAYS, "other")
+ZH_THRESHOLD = 216.2  # GeV
 DECAY_SHARES = {"bb": 0.34, "cc": 0.14, "ss": 0.08, "gg": 0.16, "other": 0.28}  # of a signal's events
 
 
@@ -61,11 +62,20 @@ def collisions_of(study: DijetStudy, name: str, process: Process) -> Collisions:
     return Collisions(
         key=f"processes.{name}",
         energy_gev=study.energy_gev,
-        isr=study.isr if process.isr is None else process.isr,
+        isr=study.isr_of(process),
         settings=(*(in_tracker if study.decays_in_tracker_only else ()), *study.pythia, *process.pythia),
         z_decays=process.z_decays,
         importance_sampling=study.importance_sampling and process.role == "background",
     )
+
+
+def tagger_collisions(study: DijetStudy) -> Collisions:
+    """Z(νν)H, or WW fusion where the energy is too low for it."""
+    switches = ["HiggsSM:ffbar2HZ = on", "23:onMode = off", "23:onIfAny = 12 14 16"]
+    process = Process(
+        role="signal", pythia=switches if study.energy_gev > ZH_THRESHOLD else ["HiggsSM:ff2Hff(t:WW) = on"]
+    )
+    return replace(collisions_of(study, "tagger", process), key="flavour_fit")
 
 
 def with_higgs_decay(collisions: Collisions, daughter: int | None) -> Collisions:

@@ -1,6 +1,6 @@
 """The variables of our preselection. They use no impact parameter and no particle identification.
 
-A name that starts with e_, m_ or p_ is in GeV; the others have no unit.
+A name that starts with e_, m_ or p_ is in GeV, and follows the energy scale.
 """
 
 from itertools import combinations
@@ -11,18 +11,44 @@ from yukawalab.arrays import Floats, Ints
 from yukawalab.events.model import Kind, Particles, event_of_each, flat
 from yukawalab.events.shards import Columns
 from yukawalab.jets.clustering import Durham
-from yukawalab.kinematics.momenta import azimuth, cosine, invariant_mass, size, sums_by
+from yukawalab.kinematics.momenta import (
+    azimuth,
+    cosine,
+    invariant_mass,
+    recoil_mass_squared,
+    root,
+    size,
+    sums_by,
+)
 from yukawalab.studies.dijet import isolation
+from yukawalab.studies.dijet.variables import missing_masses
 
 MOST_JETS = 4
-W_MASS = 80.4
+W_MASS, Z_MASS = 80.4, 91.19
 FORWARD_COSINE = 0.97
 BEAM = np.array([1.0, 0.0, 0.0, 1.0])
 
 
-def shape_variables(particles: Particles, durham: Durham) -> Columns:
+def shape_variables(particles: Particles, durham: Durham, energy: float) -> Columns:
     shapes = _Shapes(particles, durham)
-    return shapes.whole_event() | shapes.two_jets() | shapes.three_jets() | shapes.four_jets() | shapes.isolated()
+    variables = shapes.whole_event(energy) | shapes.two_jets() | shapes.three_jets() | shapes.four_jets()
+    variables |= shapes.isolated()
+    return variables | _recoils(variables, energy)
+
+
+def rescaled(variables: Columns, factor: float, energy: float) -> Columns:
+    """The variables if every measured momentum were larger by `factor`."""
+    scaled = {name: v * factor if name.startswith(("e_", "m_", "p_")) else v for name, v in variables.items()}
+    return scaled | missing_masses(scaled, energy) | _recoils(scaled, energy)
+
+
+def _recoils(variables: Columns, energy: float) -> Columns:
+    """Signed masses: what recoils against a W in a WW event is a W too."""
+    parts = [name.removeprefix("m_") for name in variables if name.startswith("m_without_")]
+    squares = {
+        part: recoil_mass_squared(energy, variables[f"e_{part}"], variables[f"m_{part}"]) for part in parts
+    }
+    return {f"m_recoil_{part}": np.sign(square) * np.sqrt(np.abs(square)) for part, square in squares.items()}
 
 
 class _Shapes:
@@ -35,7 +61,11 @@ class _Shapes:
         self.is_photon = flat(particles, "kind") == Kind.PHOTON
         self.visible = sums_by(self.event, self.momenta, self.events)
 
-    def whole_event(self) -> Columns:
+    def whole_event(self, collision_energy: float) -> Columns:
+        # The factor on all momenta that would make the recoil a Z boson
+        mass, half = invariant_mass(self.visible), collision_energy * self.visible[:, 0]
+        spare = collision_energy**2 - Z_MASS**2
+        stretch = spare / np.maximum(half + root(half**2 - mass**2 * spare), 1.0)
         energy, direction = self.momenta[:, 0], cosine(self.momenta, BEAM)
         is_hadron = (self.charge == 0) & ~self.is_photon
         return {
@@ -46,9 +76,8 @@ class _Shapes:
             "e_soft": self._total(energy * (energy < 2)),
             "total_charge": np.abs(self._total(self.charge)),
             "cos_visible": np.abs(cosine(self.visible, BEAM)),
-            "y34": self.durham.merging_scale(3),
-            "y45": self.durham.merging_scale(4),
-        }
+            "constrained_mass": stretch * mass,
+        } | {f"log_y{n}{n + 1}": np.log(self.durham.merging_scale(n) + 1e-6) for n in (2, 3, 4, 5)}
 
     def two_jets(self) -> Columns:
         jets, membership = self.durham.jets(2), self.durham.membership(2)
@@ -74,7 +103,9 @@ class _Shapes:
 
     def four_jets(self) -> Columns:
         jets, membership = self.durham.jets(4), self.durham.membership(4)
-        pairs = np.stack([invariant_mass(jets[:, a] + jets[:, b]) for a, b in combinations(range(4), 2)], axis=1)
+        pairs = np.stack(
+            [invariant_mass(jets[:, a] + jets[:, b]) for a, b in combinations(range(4), 2)], axis=1
+        )
         most_like_w = np.argmin(np.abs(pairs - W_MASS), axis=1)
         tracks = self._by_jet(membership, 4, self.charge != 0)
         rows = np.arange(self.events)
@@ -104,7 +135,8 @@ class _Shapes:
                     f"e_{name}_seed": found[:, isolation.SEED_ENERGY],
                     f"n_tracks_{name}": found[:, isolation.CORE_TRACKS],
                     f"cos_{name}_missing": -cosine(core, self.visible),
-                    f"forward_charge_{name}": found[:, isolation.CORE_CHARGE] * cosine(self.visible - core, BEAM),
+                    f"forward_charge_{name}": found[:, isolation.CORE_CHARGE]
+                    * cosine(self.visible - core, BEAM),
                     f"rest_charge_{name}": found[:, isolation.CORE_CHARGE] * self._total(self.charge),
                 }
         return columns
@@ -127,4 +159,8 @@ class _Shapes:
         return np.bincount(self.event, values, self.events).astype(float)
 
     def _by_jet(self, membership: Ints, jets: int, values: Floats) -> Floats:
-        return np.bincount(self.event * jets + membership, values, self.events * jets).reshape(-1, jets).astype(float)
+        return (
+            np.bincount(self.event * jets + membership, values, self.events * jets)
+            .reshape(-1, jets)
+            .astype(float)
+        )

@@ -36,17 +36,26 @@ def basic_variables(particles: Particles, durham: Durham, energy: float) -> Colu
     is_track = flat(particles, "charge") != 0
     p_max = np.zeros(len(counts))
     np.maximum.at(p_max, event[is_track], size(durham.momenta)[is_track])
-    e_vis, m_jj = visible[:, 0], invariant_mass(visible)
     variables = {
-        "m_miss": root((energy - e_vis) ** 2 - transverse(visible) ** 2),  # the paper leaves out p_l
         "p_t": transverse(visible),
         "p_l": visible[:, 3],
         "p_max": p_max,
         "n_charged": np.bincount(event[is_track], minlength=len(counts)),
         "y12": durham.merging_scale(1),
         "y23": durham.merging_scale(2),
-        "m_jj": m_jj,
-        "e_vis": e_vis,
-        "m_recoil": root(recoil_mass_squared(energy, e_vis, m_jj)),
+        "m_jj": invariant_mass(visible),
+        "e_vis": visible[:, 0],
     }
-    return {name: np.where(counts >= 2, values, 0) for name, values in variables.items()} | {"n_particles": counts}
+    variables = missing_masses(variables, energy) | variables
+    return {name: np.where(counts >= 2, values, 0) for name, values in variables.items()} | {
+        "n_particles": counts
+    }
+
+
+def missing_masses(variables: Columns, energy: float) -> Columns:
+    return {
+        "m_miss": root(
+            (energy - variables["e_vis"]) ** 2 - variables["p_t"] ** 2
+        ),  # the paper leaves out p_l
+        "m_recoil": root(recoil_mass_squared(energy, variables["e_vis"], variables["m_jj"])),
+    }

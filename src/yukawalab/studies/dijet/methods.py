@@ -1,0 +1,45 @@
+"""The classifiers of the study: what each one sees, and how it is built and trained."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from yukawalab.config.dijet import DijetSizes
+from yukawalab.learning.training import Recipe
+from yukawalab.studies.dijet.variables import PAPER_VARIABLES
+
+PAPER_LAYERS = (100, 100, *[90] * 7)
+
+
+@dataclass(frozen=True)
+class Learner:
+    model: Literal["bdt", "perceptron", "cnn"]
+    events: int  # at most, for training
+    recipe: Recipe | None = None
+    variables: tuple[str, ...] | None = PAPER_VARIABLES  # None: all that are measured
+    hidden: tuple[int, ...] = ()
+    activation: str = "relu"
+    colours: int = 0
+    filters: int = 0
+    after_cuts: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return ".onnx" if self.model == "bdt" else ".safetensors"
+
+
+def learner_of(method: str, sizes: DijetSizes) -> Learner:
+    """For any method but the cuts."""
+    fcnn = Learner("perceptron", sizes.network_events, Recipe(sizes.network_epochs, 512), hidden=PAPER_LAYERS)
+    cnn_recipe = Recipe(sizes.cnn_epochs, 64, learning_rate=0.3, optimiser="adadelta")
+    cnn = Learner("cnn", sizes.cnn_events, cnn_recipe, variables=(), colours=3, filters=sizes.cnn_filters)
+    best_recipe = Recipe(sizes.network_epochs, 512, learning_rate=3e-3, one_cycle=True, weight_decay=0.1)
+    learners = {
+        "bdt": Learner("bdt", sizes.bdt_events),
+        "fcnn": fcnn,
+        "cnn": cnn,
+        "fcnn-4-layers": replace(fcnn, hidden=PAPER_LAYERS[:4]),
+        "cnn-4-colours": replace(cnn, colours=4),
+        "fcnn-recoil": replace(fcnn, variables=("m_recoil", *PAPER_VARIABLES[1:])),
+        "best": replace(fcnn, recipe=best_recipe, variables=None, hidden=(192,) * 4, activation="silu"),
+    }
+    return replace(learners[method.removeprefix("cuts+")], after_cuts=method.startswith("cuts+"))

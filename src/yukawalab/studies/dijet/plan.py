@@ -1,0 +1,72 @@
+"""The tasks of a study, from its events to the scores of its preselections."""
+
+from yukawalab.config.dijet import DijetStudy
+from yukawalab.simulation.generator import Collisions
+from yukawalab.studies.dijet.classifiers import score_events, train_classifier
+from yukawalab.studies.dijet.features import variables_shard
+from yukawalab.studies.dijet.images import images_shard
+from yukawalab.studies.dijet.methods import learner_of
+from yukawalab.studies.dijet.samples import productions
+from yukawalab.studies.dijet.simulate import simulate_shard
+from yukawalab.workflow.seeds import derive_seed
+from yukawalab.workflow.task import Task
+
+
+class Plan:
+    def __init__(self, study: DijetStudy) -> None:
+        self.study = study
+        planned = productions(study)
+        self.names = [production.name for production in planned]
+        self.samples = [production.sample for production in planned]
+        self.events = [self.simulate(p.name, p.collisions, p.shards) for p in planned]
+        with_shapes = "best" in study.methods
+        self.variables = [
+            [Task(_beside(shard, "variables"), variables_shard, shard, with_shapes) for shard in shards]
+            for shards in self.events
+        ]
+        self.learners = {m: learner_of(m, study.sizes) for m in study.methods if m != "cuts"}
+        self.images = self._images() if any(lr.model == "cnn" for lr in self.learners.values()) else []
+        self.models: dict[str, list[Task]] = {}
+        self.scores: dict[str, Task] = {}
+        for method in self.learners:
+            self._learn(method)
+
+    def simulate(self, name: str, collisions: Collisions, shards: int) -> list[Task]:
+        # Consecutive seeds: Pythia has so few that random ones could repeat within a large sample.
+        first_seed, size = derive_seed(self.study.seed, name), self.study.sizes.shard_events
+        return [
+            Task(
+                f"events/particles/{name}/{n:04}.parquet",
+                simulate_shard,
+                collisions,
+                self.study.detector,
+                size,
+                first_seed + n,
+            )
+            for n in range(shards)
+        ]
+
+    def _images(self) -> list[Task]:
+        card, seed = self.study.detector.b_tag, self.study.seed
+        return [
+            Task(
+                _beside(shard, "images"), images_shard, shard, card, derive_seed(seed, "b tag", shard.output)
+            )
+            for shards in self.events
+            for shard in shards
+        ]
+
+    def _learn(self, method: str) -> None:
+        learner, folds = self.learners[method], self.study.sizes.folds
+        data = (learner, self.samples, self.variables, self.images if learner.model == "cnn" else [])
+        seeds = [derive_seed(self.study.seed, method, fold) for fold in range(folds)]
+        self.models[method] = [
+            Task(f"models/{method}.{fold}{learner.suffix}", train_classifier, *data, folds, fold, seed)
+            for fold, seed in enumerate(seeds)
+        ]
+        output = f"events/scores/{method}.parquet"
+        self.scores[method] = Task(output, score_events, *data, self.models[method], seeds[0])
+
+
+def _beside(shard: Task, kind: str) -> str:
+    return shard.output.replace("events/particles/", f"events/{kind}/", 1)

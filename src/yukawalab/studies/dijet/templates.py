@@ -1,0 +1,102 @@
+"""The fit's templates: bins of the event model's output, and what each nuisance does to them."""
+
+import numpy as np
+
+from yukawalab.arrays import Floats, Ints
+from yukawalab.events.shards import Columns
+from yukawalab.inference.binning import merge_sparse_bins
+from yukawalab.inference.likelihood import Templates
+from yukawalab.studies.dijet.dataset import CLASSES
+from yukawalab.studies.dijet.event_model import SCALE_STEP
+from yukawalab.studies.dijet.flavours import FLAVOURS, flavour_places, tag_name
+from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS
+from yukawalab.studies.dijet.tagging import TaggedJets, tag_cell
+from yukawalab.studies.dijet.yields import Yields
+from yukawalab.workflow.directory import safe_name
+
+LOG_ODDS_EDGES = np.arange(-9.0, 6.1, 0.75)  # fixed beforehand, and not fitted to any events
+LARGEST_SHIFT = 0.9
+
+
+class Histograms:
+    """`classified` and `tags` have a row for each event of the skim."""
+
+    def __init__(self, yields: Yields, classified: Columns, tags: Columns) -> None:
+        self._yields, self._classified, self._tags = yields, classified, tags
+        data, rows = yields.data, classified["row"]
+        self._weight = yields.weight[rows]
+        self.processes = {
+            f"background_{safe_name(name)}": name
+            for name, process in yields.study.active_processes.items()
+            if process.role == "background"
+        }
+        self._members = {f"H_{decay}": data.true_class[rows] == number for number, decay in enumerate(DECAYS)}
+        self._members |= {sample: data.of_process(name)[rows] for sample, name in self.processes.items()}
+
+        # Only backgrounds without a Higgs boson count toward a bin's minimum: the many light Higgs events
+        # would hide their absence.
+        shape, background = (len(CLASSES), len(LOG_ODDS_EDGES) + 1), yields.background[rows]
+        fine = np.ravel_multi_index(self._fine_bins(""), shape)
+        sums, squares = (
+            np.bincount(fine, w, shape[0] * shape[1]).reshape(shape) for w in (background, background**2)
+        )
+        self._merged = np.full(shape, -1)
+        self.bin_categories: list[str] = []
+        for number, category in enumerate(CLASSES):
+            merged = merge_sparse_bins(sums[number], squares[number])
+            if merged.max() >= 0:
+                self._merged[number] = len(self.bin_categories) + merged.max() - merged
+                self.bin_categories += [category] * (merged.max() + 1)
+        self.yields = self._fill(self._weight)
+        self.variances = self._fill(self._weight**2)
+
+    def templates(self, nominal: TaggedJets, other_tune: TaggedJets) -> Templates:
+        """A decay whose category has too little simulated background keeps its strength fixed at 1."""
+        sizes = self._yields.study.systematics
+        up, down = (self._fill(self._weight, suffix) for suffix in ("_up", "_down"))
+        per_step = sizes.energy_scale / (2 * SCALE_STEP)
+        shapes = {"energy_scale": self._relative({name: (up[name] - down[name]) * per_step for name in up})}
+        changes = {f"tag_{f}": nominal.right_tag_change(f, sizes.tagging) for f in FLAVOURS if f != "tau"}
+        for name, change in (changes | {"hadronisation": nominal.change_to(other_tune)}).items():
+            shapes[name] = self._relative(self._fill(self._weight * self._retagged(change)))
+        return Templates(
+            yields=self.yields,
+            strengths={f"mu_{decay}": f"H_{decay}" for decay in DIJET_DECAYS if decay in self.bin_categories},
+            normalisations={
+                "luminosity": dict.fromkeys(self.yields, sizes.luminosity),
+                "other_higgs_decays": {"H_other": sizes.other_higgs_decays},
+            }
+            | {sample: {sample: sizes.background} for sample in self.processes},
+            shapes=shapes,
+        )
+
+    def _fine_bins(self, suffix: str) -> tuple[Ints, Ints]:
+        return self._classified[f"category{suffix}"], np.digitize(
+            self._classified[f"log_odds{suffix}"], LOG_ODDS_EDGES
+        )
+
+    def _fill(self, weights: Floats, suffix: str = "") -> dict[str, Floats]:
+        bins = self._merged[self._fine_bins(suffix)] + 1  # 0 is for events that no bin takes
+        return {
+            name: np.bincount(bins, weights * members, len(self.bin_categories) + 1)[1:].astype(float)
+            for name, members in self._members.items()
+        }
+
+    def _relative(self, shifts: dict[str, Floats]) -> dict[str, Floats]:
+        return {
+            name: np.clip(
+                shift / np.where(self.yields[name], self.yields[name], np.inf), -LARGEST_SHIFT, LARGEST_SHIFT
+            )
+            for name, shift in shifts.items()
+        }
+
+    def _retagged(self, change: Floats) -> Floats:
+        """Each event's relative change of weight, to first order, from a change of the tag rates."""
+        total = np.zeros(len(self._weight))
+        for jet in range(2):
+            flavour = flavour_places(
+                self._yields.data.columns[f"true_flavour_{jet + 1}"][self._classified["row"]]
+            )
+            cell = tag_cell(np.stack([self._tags[tag_name(name, jet)] for name in FLAVOURS], axis=1))
+            total += np.where(flavour >= 0, change[flavour, cell], 0)
+        return total
