@@ -1,0 +1,203 @@
+"""The schema of the tau CP studies and of their detector cards."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from yukawalab.config.base import Settings, Study
+
+Current = Literal["std", "alt", "bbr", "rchl"]
+Detector = Literal["exact", "smeared"]
+Inputs = Literal["pions", "pions+met", "pions+met+ip"]
+FeatureSet = Literal["phi+4vec+y+m", "phi+4vec+y", "phi+4vec+m", "4vec", "phi+4vec", "phi+y+m", "phi+y"]
+A1Y = Literal["split", "printed"]
+HadronicMode = Literal["pi", "rho", "a1", "a1_1p"]
+
+_MODES = get_args(HadronicMode)
+CHANNELS = tuple(f"{first}-{second}" for index, first in enumerate(_MODES) for second in _MODES[: index + 1])
+PAPER_CHANNELS = ("rho-rho", "a1-rho", "a1-a1")
+
+
+def _known_channel(channel: str) -> str:
+    if channel not in CHANNELS:
+        raise ValueError(f"unknown channel {channel!r}; choose from {', '.join(CHANNELS)}")
+    return channel
+
+
+def _distinct(values: list[object]) -> list[object]:
+    for index, value in enumerate(values):
+        if value in values[:index]:
+            raise ValueError(f"{value!r} is listed twice; remove one")
+    return values
+
+
+Channel = Annotated[str, AfterValidator(_known_channel)]
+Distinct = AfterValidator(_distinct)
+
+
+class PionDetector(Settings):
+    """Gaussian resolutions."""
+
+    track_theta: NonNegativeFloat
+    """σ(θ) of a charged pion, in radians."""
+    track_phi: NonNegativeFloat
+    """σ(φ) of a charged pion, in radians."""
+    track_inverse_momentum: NonNegativeFloat
+    """σ(1/p) of a charged pion, in 1/GeV."""
+    neutral_eta: NonNegativeFloat
+    """σ(η) of a π0."""
+    neutral_phi: NonNegativeFloat
+    """σ(φ) of a π0, in radians."""
+    neutral_relative_et: float = Field(ge=0, le=0.3)
+    """σ(E_T)/E_T of a π0."""
+    missing_pt: PositiveFloat | None = None
+    """σ of the missing p_T on each axis, in GeV. Without it, the missing p_T is not measured."""
+    impact: PositiveFloat | None = None
+    """σ of a stiff track's impact parameter on each axis, in mm. Without it, none is measured."""
+    impact_scattering: NonNegativeFloat = 0.0
+    """Divided by the track's p_T and added to `impact` in quadrature, in mm GeV."""
+
+    def scaled(self, factor: float) -> Self:
+        """The card with every resolution multiplied by `factor`."""
+        return self.model_copy(update={name: factor * value for name, value in self if value is not None})
+
+
+class Production(Settings):
+    energy: float = Field(default=13000.0, ge=1000, le=200_000)
+    """Centre-of-mass energy of the protons, in GeV."""
+    higgs_mass: float = Field(default=125.0, ge=50, le=500)
+    """In GeV."""
+
+
+class Selection(Settings):
+    tau_pt: NonNegativeFloat = 20.0
+    """Least p_T of each tau's pions together, in GeV."""
+    pion_pt: NonNegativeFloat = 1.0
+    """Least p_T of every pion, in GeV."""
+    tau_eta: PositiveFloat | None = None
+    """Largest |η| of each tau's pions together. The paper's code has no such cut."""
+
+
+class PaperMethod(Settings):
+    feature_sets: Annotated[list[FeatureSet], Distinct]
+    """A network is trained on each: phi+4vec+y+m, phi+4vec+y, phi+4vec+m, 4vec, phi+4vec, phi+y+m, phi+y."""
+    detectors: Annotated[list[Detector], Distinct, Field(min_length=1)]
+    """The pions to train on: exact, smeared or both."""
+    a1_y: A1Y = "split"
+    """y of an a1 plane. `split` changes sign where the modulation does; `printed` is the paper's formula."""
+    target: Literal["classes", "coefficients"] = "classes"
+    """`classes` is scalar against pseudoscalar. `coefficients` is c0, c_cos and c_sin, which can fit φ."""
+
+
+class Measurement(Settings):
+    detector: Detector
+    """Whether the pions are exact or smeared. Missing p_T and impact parameters are always smeared."""
+    inputs: Inputs
+    """What is measured: pions, pions+met or pions+met+ip."""
+    standalone: bool = False
+    """Also train the network that needs no neutrino integral when it is applied."""
+
+
+class Fit(Settings):
+    measurement: str
+    """The entry of `measurements` on which φ is fitted."""
+    events: PositiveInt = 1000
+    """Selected signal events in the experiment, shared among the channels."""
+    true_degrees: float = Field(default=0.0, ge=-90, le=90)
+    """The mixing angle that the scan assumes."""
+    resolution_uncertainty: float = Field(default=0.1, gt=0, le=0.5)
+    """Relative uncertainty common to all resolutions."""
+
+
+class TauSizes(Settings):
+    higgs_momenta: int = Field(ge=200)
+    """Pythia events for each of the training, validation and test samples, which reuse them."""
+    training_events: int = Field(ge=500)
+    """For each channel, before the cuts."""
+    validation_events: int = Field(ge=500)
+    """For each channel, before the cuts."""
+    test_events: int = Field(ge=500)
+    """For each channel, before the cuts."""
+    paper_layers: list[PositiveInt] = Field(min_length=1)
+    """Hidden widths of the paper's network."""
+    paper_epochs: PositiveInt
+    """Epochs of the paper's network."""
+    paper_epochs_a1_a1: PositiveInt
+    """The same for a1-a1."""
+    paper_batch_sizes: list[PositiveInt] = Field(min_length=1)
+    """Each is tried with each dropout rate, and the least validation loss wins."""
+    paper_dropouts: list[Annotated[float, Field(ge=0, le=0.9)]] = Field(min_length=1)
+    """Dropout rates to try."""
+    bootstrap_replicas: int = Field(default=1000, ge=10)
+    """For the statistical error of an AUC."""
+    smearing_seeds: int = Field(default=200, ge=3)
+    """For the error of an AUC from the smearing."""
+    smearing_events: int = Field(ge=500)
+    """Test events, before the cuts, that are smeared again. The spread is scaled to the whole sample."""
+    integral_samples: int = Field(default=64, ge=4)
+    """Draws of the true pions for each tau in the neutrino integral. A tau with a π0 takes twice as many."""
+    network_width: PositiveInt = 128
+    """Hidden width of the stand-alone network."""
+    network_epochs: PositiveInt = 20
+    """Epochs of the stand-alone network."""
+    toys: int = Field(default=2000, ge=20)
+    """Toy experiments for each mixing angle and variation."""
+
+
+class TauStudy(Study[TauSizes]):
+    kind: Literal["tau-cp"]
+    """The analysis to run."""
+    channels: Annotated[list[Channel], Distinct, Field(min_length=1)]
+    """Pairs of pi, rho, a1 (three prongs) and a1_1p (one prong), the heavier first, as in a1-rho."""
+    both_charge_orders: bool = True
+    """If false, the channel's first mode always comes from the τ−, as in the paper's samples."""
+    current: Current = "std"
+    """The three-pion current of the samples and of the neutrino integral: std, alt, bbr or rchl."""
+    other_currents: Annotated[list[Current], Distinct] = Field(default_factory=list)
+    """The test events are also reweighted to each of these."""
+    production: Production = Field(default_factory=Production)
+    """gg → H in Pythia."""
+    detector: PionDetector
+    """The detector card."""
+    selection: Selection = Field(default_factory=Selection)
+    """Cuts on the measured pions."""
+    paper: PaperMethod
+    """The paper's network, for the channels rho-rho, a1-rho and a1-a1."""
+    measurements: dict[str, Measurement] = Field(default_factory=dict)
+    """A set of measured quantities, on which the neutrino integral and our networks run."""
+    fit: Fit | None = None
+    """The likelihood fit of the mixing angle."""
+
+    @property
+    def alternative_currents(self) -> list[Current]:
+        return [current for current in self.other_currents if current != self.current]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if "rchl" in (self.current, *self.other_currents) and any("a1_1p" in name for name in self.channels):
+            raise ValueError(
+                "channels: rchl covers only the three-prong a1; drop a1_1p, or drop rchl from the currents"
+            )
+        if not self.measurements and not (
+            self.paper.feature_sets and set(self.channels) <= set(PAPER_CHANNELS)
+        ):
+            raise ValueError(
+                f"channels: without measurements, a study needs paper.feature_sets and channels among "
+                f"{', '.join(PAPER_CHANNELS)}; use tau-cp for the others"
+            )
+        seen: dict[tuple[str, str], str] = {}
+        for name, measurement in self.measurements.items():
+            for quantity, key in (("met", "missing_pt"), ("ip", "impact")):
+                if quantity in measurement.inputs.split("+") and getattr(self.detector, key) is None:
+                    raise ValueError(
+                        f"measurements.{name}: {quantity} needs detector.{key}; set it in the card"
+                    )
+            twin = seen.setdefault((measurement.detector, measurement.inputs), name)
+            if twin != name:
+                raise ValueError(f"measurements.{name}: it repeats measurements.{twin}; change one")
+        if self.fit and self.fit.measurement not in self.measurements:
+            names = ", ".join(self.measurements) or "none yet; add one"
+            raise ValueError(
+                f"fit.measurement: {self.fit.measurement!r} is not among the measurements ({names})"
+            )
+        return self

@@ -1,0 +1,1 @@
+"""Lorentz algebra for compiled loops."""

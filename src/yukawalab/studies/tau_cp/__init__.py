@@ -1,0 +1,1 @@
+"""The CP mixing angle in H → ττ."""

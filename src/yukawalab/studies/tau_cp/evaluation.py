@@ -1,0 +1,135 @@
+"""Judging predictions on the test events: AUCs with their errors, and templates for the fit."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from yukawalab.arrays import Floats
+from yukawalab.config.tau import PionDetector, Selection
+from yukawalab.errors import InputError
+from yukawalab.inference import mixing_angle
+from yukawalab.inference.auc import bootstrap_auc, weighted_auc
+from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp.estimation import estimate
+from yukawalab.studies.tau_cp.model_files import write_json
+from yukawalab.studies.tau_cp.samples import observe
+from yukawalab.workflow.seeds import derive_seed
+
+NOMINAL = "nominal"
+WORSE_RESOLUTIONS = "resolutions"
+_LEAST_SELECTED = 50
+
+
+def _coefficients(shards: list[Path], current: str = NOMINAL) -> Floats:
+    names = table.coefficient_names(None if current == NOMINAL else current)
+    return table.stacked(table.read_tables(shards, names), names)
+
+
+def _groups(shards: list[Path]) -> np.ndarray:
+    return table.read_tables(shards, ["higgs_id"])["higgs_id"]
+
+
+def hypothesis_weights(true: Floats) -> tuple[Floats, Floats]:
+    """Each event's weight as a scalar and as a pseudoscalar."""
+    return true[:, 0] + true[:, 1], true[:, 0] - true[:, 1]
+
+
+def write_aucs(
+    path: Path, scores: list[Path], events: list[Path], currents: list[str], replicas: int, seed: int
+) -> None:
+    """The AUC and its bootstrap error under each current."""
+    score, groups, aucs = mixing_angle.modulation(_coefficients(scores)).real, _groups(events), {}
+    for current in (NOMINAL, *currents):
+        weights = hypothesis_weights(_coefficients(events, current))
+        aucs[current] = (
+            weighted_auc(score, *weights),
+            bootstrap_auc(score, *weights, replicas, seed, groups).std(ddof=1),
+        )
+    write_json(path, aucs)
+
+
+@dataclass(frozen=True)
+class Resmearing:
+    channel: str
+    card: PionDetector
+    selection: Selection
+    seeds: int
+    events: int  # smeared again, out of
+    test_events: int
+
+
+def write_smearing_error(
+    path: Path, decays: list[Path], model: Path, settings: Resmearing, seed: int
+) -> None:
+    """The spread of the AUC over smearings of the same events, scaled as 1/√N to the whole test sample."""
+    truth = {name: values[: settings.events] for name, values in table.read_tables(decays).items()}
+    aucs = []
+    for index in range(settings.seeds):
+        events = observe(
+            truth, settings.channel, settings.card, "smeared", settings.selection, derive_seed(seed, index)
+        )
+        aucs.append(
+            weighted_auc(
+                estimate(events, model)["score"],
+                *hypothesis_weights(table.stacked(events, table.COEFFICIENTS)),
+            )
+        )
+    write_json(path, float(np.std(aucs, ddof=1)) * math.sqrt(len(truth["c0"]) / settings.test_events))
+
+
+def write_sample_summary(path: Path, channel: str, decays: list[Path], events: list[Path]) -> None:
+    """The counts, and the fraction of a scalar's decays that pass the cuts."""
+    before, after = (hypothesis_weights(_coefficients(shards))[0] for shards in (decays, events))
+    if len(after) < _LEAST_SELECTED:
+        raise InputError(
+            f"selection: only {len(after)} of {len(before)} {channel} events pass; loosen the cuts or ask "
+            "for more events"
+        )
+    passed, generated = (
+        np.bincount(_groups(shards) % mixing_angle.BLOCKS, weights, mixing_angle.BLOCKS)
+        for shards, weights in ((events, after), (decays, before))
+    )
+    acceptance = mixing_angle.jackknife(lambda blocks: float(passed[blocks].sum() / generated[blocks].sum()))
+    write_json(
+        path,
+        {
+            "generated": len(before),
+            "selected": len(after),
+            "acceptance": acceptance.value,
+            "acceptance_error": acceptance.error,
+        },
+    )
+
+
+Scored = tuple[list[Path], list[Path]]  # shards of predictions, and of their events
+
+
+def write_templates(
+    path: Path, validation_scores: list[Path], test: Scored, currents: list[str], worse: Scored | None
+) -> None:
+    """Templates of the test events, in bins that the validation events fix. Empty for too few events."""
+    scores, events = test
+    predicted = _coefficients(scores)
+    edges = mixing_angle.ring_edges(_coefficients(validation_scores), len(predicted))
+    index = mixing_angle.bin_index(predicted, edges)
+    merged = mixing_angle.merged_bins(index, _coefficients(events)[:, 0], edges)
+    arrays = {}
+    if merged is not None:
+        samples = {current: (index, events, current) for current in (NOMINAL, *currents)}
+        if worse:
+            samples[WORSE_RESOLUTIONS] = (
+                mixing_angle.bin_index(_coefficients(worse[0]), edges),
+                worse[1],
+                NOMINAL,
+            )
+        for name, (bins, shards, current) in samples.items():
+            true = _coefficients(shards, current)
+            arrays[name] = mixing_angle.fill_templates(
+                merged[bins], int(merged.max()) + 1, true, _groups(shards)
+            ).tolist()
+    write_json(
+        path,
+        {"edges": edges.tolist(), "bins": None if merged is None else merged.tolist(), "templates": arrays},
+    )

@@ -1,0 +1,85 @@
+"""Drawing for the tau reports."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from yukawalab.report.content import Row
+from yukawalab.report.style import COLOURS, panels
+from yukawalab.studies.tau_cp.evaluation import NOMINAL
+from yukawalab.studies.tau_cp.fitting import COMBINED, PAPER_PAIR_NAME
+
+CURRENT_LABELS = {"std": "STD", "rchl": "RχL", "alt": "ALT", "bbr": "BBR"}
+_MARKERS = "osD^v<>P"
+
+
+def current_comparison(histograms: dict[str, Any], nominal: str) -> Figure:
+    """Two histograms to a row, each above its ratios to the nominal current."""
+    rows = len(histograms) // 2
+    figure, axes = panels(2 * rows, 2, height=1.9, height_ratios=[2.2, 1] * rows)
+    for index, (title, histogram) in enumerate(histograms.items()):
+        shape, ratios = axes[2 * (index // 2) : 2 * (index // 2) + 2, index % 2]
+        edges = np.array(histogram["edges"])
+        centres = (edges[1:] + edges[:-1]) / 2
+        for colour, (name, (values, errors, ratio, ratio_errors)) in zip(
+            COLOURS, histogram["curves"].items(), strict=False
+        ):
+            label = CURRENT_LABELS[nominal if name == NOMINAL else name]
+            shape.stairs(values, edges, color=colour, label=label, baseline=None, linestyle="-")
+            if name == NOMINAL:
+                shape.errorbar(centres, values, errors, color=colour, linestyle="none")
+                ratios.axhline(1, color=colour, linewidth=0.8)
+            else:
+                ratios.errorbar(centres, ratio, ratio_errors, color=colour, marker=".", linestyle="none")
+        shape.set(ylabel="Normalised", xlim=edges[[0, -1]])
+        shape.tick_params(labelbottom=False)
+        ratios.set(xlabel=title, ylabel=f"Ratio to {CURRENT_LABELS[nominal]}", xlim=edges[[0, -1]])
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
+
+
+def likelihood_scans(scan: list[Row], true_degrees: float) -> Figure:
+    figure, axes = panels(1, 2)
+    channels = [name for name in dict.fromkeys(row["channel"] for row in scan) if name != PAPER_PAIR_NAME]
+    for channel in channels:
+        angles, deviances = zip(
+            *((row["phi_degrees"], row["deviance"]) for row in scan if row["channel"] == channel), strict=True
+        )
+        style = {"color": "black", "linewidth": 2, "linestyle": "-"} if channel == COMBINED else {}
+        for axis in axes[0]:
+            axis.plot(angles, deviances, label=channel, **style)
+    axes[0, 0].set(xlim=(true_degrees - 90, true_degrees + 90), ylim=(0, None))
+    axes[0, 1].set(xlim=(true_degrees - 12, true_degrees + 12), ylim=(0, 5))
+    for level in (1, 3.84):
+        axes[0, 1].axhline(level, color="grey", linewidth=0.6, linestyle=":")
+    for axis in axes[0]:
+        axis.set(xlabel="φ [degrees]", ylabel="−2 Δ ln L")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=7)
+    return figure
+
+
+def precision_by_method(rows: list[Row]) -> Figure:
+    figure, axes = panels(1, 1, height=4.4)
+    figure.set_figwidth(9.9)
+    axis = axes[0, 0]
+    channels = list(dict.fromkeys(row["channel"] for row in rows))
+    methods = list(dict.fromkeys((row["method"], row["inputs"]) for row in rows))
+    for index, method in enumerate(methods):
+        own = [row for row in rows if (row["method"], row["inputs"]) == method and row["sigma_degrees"]]
+        axis.errorbar(
+            [channels.index(row["channel"]) + 0.7 * ((index + 0.5) / len(methods) - 0.5) for row in own],
+            [row["sigma_degrees"] for row in own],
+            [row["error"] for row in own],
+            marker=_MARKERS[index % len(_MARKERS)],
+            markersize=5,
+            linestyle="none",
+            label=f"{method[0]} ({method[1]})",
+            markerfacecolor="white" if index >= len(_MARKERS) else None,
+        )
+    axis.set_xticks(range(len(channels)), channels, rotation=30, ha="right")
+    axis.set(ylabel="σ(φ) for 1,000 events [degrees]", yscale="log", ylim=(0.7, 100))
+    axis.set_yticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+    axis.grid(axis="y", linewidth=0.3)
+    figure.legend(loc="outside right center")
+    return figure

@@ -1,0 +1,162 @@
+"""What is measured for each model, as tasks."""
+
+from dataclasses import dataclass
+
+from yukawalab.config.tau import Detector, TauStudy
+from yukawalab.studies.tau_cp import evaluation
+from yukawalab.studies.tau_cp.estimation import write_estimates
+from yukawalab.studies.tau_cp.paper_histograms import write_histograms
+from yukawalab.studies.tau_cp.samples import (
+    EVENTS_IN_A_SHARD,
+    Split,
+    decay_tasks,
+    measured_tasks,
+    reweighted_currents,
+)
+from yukawalab.studies.tau_cp.training import Model, derived_file, integral_task
+from yukawalab.workflow.seeds import derive_seed
+from yukawalab.workflow.task import Task
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model on the test events of one detector."""
+
+    model: Model
+    detector: Detector
+    aucs: Task
+    smearing_error: Task | None
+    templates: Task | None
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [task for task in (self.aucs, self.smearing_error, self.templates) if task]
+
+
+def is_fitted(study: TauStudy, model: Model) -> bool:
+    """Whether this is the model whose likelihood is scanned."""
+    measurement = study.fit and study.measurements[study.fit.measurement]
+    return bool(
+        measurement
+        and (model.method, model.inputs, model.trained_on)
+        == ("best", measurement.inputs, measurement.detector)
+    )
+
+
+def _scored(
+    study: TauStudy, model: Model, detector: Detector, split: Split, worsening: float = 0.0
+) -> tuple[list[Task], list[Task]]:
+    shards = measured_tasks(study, model.channel, detector, split, worsening)
+
+    def scores(events: Task) -> Task:
+        if model.task is None:
+            return events
+        integral = model.integral and integral_task(model.integral, events)
+        if integral and model.method == "integral":
+            return integral
+        return Task(derived_file(model.task, events), write_estimates, events, model.task, integral)
+
+    return [scores(events) for events in shards], shards
+
+
+def _result_file(model: Model, detector: str, what: str) -> str:
+    name = ".".join([model.method, model.inputs.replace(" ", "-"), model.trained_on, what])
+    return f"measurements/{model.channel}/{detector}/{name}.json"
+
+
+def _smearing_error(study: TauStudy, model: Model) -> Task:
+    sizes = study.sizes
+    settings = evaluation.Resmearing(
+        model.channel,
+        study.detector,
+        study.selection,
+        sizes.smearing_seeds,
+        sizes.smearing_events,
+        sizes.test_events,
+    )
+    decays = decay_tasks(study, model.channel, "test")[: -(-sizes.smearing_events // EVENTS_IN_A_SHARD)]
+    seed = derive_seed(study.seed, "smearing", model.channel)
+    return Task(
+        _result_file(model, "smeared", "smearing"),
+        evaluation.write_smearing_error,
+        decays,
+        model.task,
+        settings,
+        seed,
+    )
+
+
+def _trial(study: TauStudy, model: Model, detector: Detector) -> Trial:
+    is_paper, matched, fitted = (
+        model.method == "paper-nn",
+        detector == model.trained_on,
+        is_fitted(study, model),
+    )
+    varies = fitted or (is_paper and matched and detector == study.paper.detectors[0])
+    currents = list(reweighted_currents(study, model.channel)) if varies else []
+    test = _scored(study, model, detector, "test")
+    seed = derive_seed(study.seed, "bootstrap", model.channel)
+    aucs = Task(
+        _result_file(model, detector, "auc"),
+        evaluation.write_aucs,
+        *test,
+        currents,
+        study.sizes.bootstrap_replicas,
+        seed,
+    )
+    templates = None
+    if study.measurements and matched and not (is_paper and study.paper.target == "classes"):
+        worse = (
+            _scored(study, model, detector, "test", study.fit.resolution_uncertainty)
+            if study.fit and fitted
+            else None
+        )
+        validation = _scored(study, model, detector, "validation")[0]
+        templates = Task(
+            _result_file(model, detector, "templates"),
+            evaluation.write_templates,
+            validation,
+            test,
+            currents,
+            worse,
+        )
+    resmeared = is_paper and matched and detector == "smeared"
+    return Trial(model, detector, aucs, _smearing_error(study, model) if resmeared else None, templates)
+
+
+def trials_of(study: TauStudy, model: Model) -> list[Trial]:
+    """The paper also applies its smeared-trained networks to exact events."""
+    crosses = (
+        model.method == "paper-nn" and model.trained_on == "smeared" and "exact" in study.paper.detectors
+    )
+    return [_trial(study, model, model.trained_on), *([_trial(study, model, "exact")] if crosses else [])]
+
+
+def oracle_before_cuts(study: TauStudy, channel: str) -> Task:
+    decays, seed = decay_tasks(study, channel, "test"), derive_seed(study.seed, "bootstrap", channel)
+    output = f"measurements/{channel}/oracle-before-cuts.json"
+    return Task(output, evaluation.write_aucs, decays, decays, [], study.sizes.bootstrap_replicas, seed)
+
+
+def sample_summary(study: TauStudy, channel: str, detector: Detector, split: Split) -> Task:
+    shards = decay_tasks(study, channel, split), measured_tasks(study, channel, detector, split)
+    return Task(
+        f"measurements/{channel}/{detector}/{split}-sample.json",
+        evaluation.write_sample_summary,
+        channel,
+        *shards,
+    )
+
+
+def histograms(study: TauStudy, model: Model) -> Task:
+    scores, events = _scored(study, model, model.trained_on, "test")
+    currents = list(reweighted_currents(study, model.channel))
+    return Task(
+        f"measurements/{model.channel}/histograms.json",
+        write_histograms,
+        events,
+        scores,
+        model.channel,
+        currents,
+        study.paper.a1_y,
+    )

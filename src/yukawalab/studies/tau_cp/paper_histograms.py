@@ -1,0 +1,92 @@
+"""The histograms behind the paper's figures, for the study's current and reweighted to the others."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from yukawalab.arrays import Floats, Mask
+from yukawalab.config.tau import A1Y
+from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp.columns import Columns
+from yukawalab.studies.tau_cp.evaluation import NOMINAL, hypothesis_weights
+from yukawalab.studies.tau_cp.model_files import write_json
+from yukawalab.studies.tau_cp.paper_features import angle_and_ys, planes, squared_mass
+
+_HYPOTHESES = ("scalar", "pseudoscalar")
+_LEAST_ENTRIES_FOR_A_RATIO = 50
+
+Histogram = dict[str, object]
+
+
+def _histogram(entries: list[tuple[Floats, Mask]], weights: dict[str, Floats], edges: Floats) -> Histogram:
+    """Each of `entries` is a value for every event, and whether to enter it. Shapes have unit area.
+
+    All currents weight the same events, so a ratio's error comes from the scatter of their weights alone.
+    """
+    values = np.concatenate([value[kept] for value, kept in entries])
+    entered = {
+        name: np.concatenate([weight[kept] for _, kept in entries]) for name, weight in weights.items()
+    }
+    entered = {name: weight / (weight.sum() * (edges[1] - edges[0])) for name, weight in entered.items()}
+
+    def summed(weight: Floats) -> Floats:
+        return np.histogram(values, len(edges) - 1, (edges[0], edges[-1]), weights=weight)[0]
+
+    nominal = entered[NOMINAL]
+    reference = np.where(summed(np.ones(len(values))) >= _LEAST_ENTRIES_FOR_A_RATIO, summed(nominal), np.nan)
+    curves = {}
+    for name, weight in entered.items():
+        ratio = summed(weight) / reference
+        scatter = summed(weight**2) - 2 * ratio * summed(weight * nominal) + ratio**2 * summed(nominal**2)
+        curve = summed(weight), np.sqrt(summed(weight**2)), ratio, np.sqrt(np.abs(scatter)) / reference
+        curves[name] = [part.tolist() for part in curve]
+    return {"edges": edges.tolist(), "curves": curves}
+
+
+def _weights(events: Columns, currents: list[str]) -> list[dict[str, Floats]]:
+    """For each hypothesis, the weights under each current."""
+    true = {NOMINAL: table.stacked(events, table.COEFFICIENTS)}
+    true |= {current: table.stacked(events, table.coefficient_names(current)) for current in currents}
+    return [{name: hypothesis_weights(values)[index] for name, values in true.items()} for index in range(2)]
+
+
+def write_histograms(
+    path: Path, shards: list[Path], scores: list[Path], channel: str, currents: list[str], a1_y: A1Y
+) -> None:
+    """For a channel whose first tau is an a1: lists of panels, each with a title and a histogram."""
+    events = table.read_tables(shards)
+    pairs = table.measured_pairs(events, channel, "pions").mirrored()[0]
+    weights, every = _weights(events, currents), np.ones(pairs.events, dtype=bool)
+    first, second = (planes(tau) for tau in pairs.taus)
+    masses = [(np.sqrt(np.maximum(squared_mass(plane.total), 0)), every) for plane in first[:3]]
+    mass_panels = {
+        "m(π⁺π⁻) [GeV]": _histogram(masses[:2], weights[0], np.linspace(0.25, 1.45, 31)),
+        "m(3π) [GeV]": _histogram(masses[2:], weights[0], np.linspace(0.6, 1.8, 31)),
+    }
+
+    angles: dict[str, list[tuple[Floats, Mask]]] = {}
+    for one in first:
+        for other in second:
+            angle, y1, y2 = angle_and_ys(one, other, a1_y)
+            names = sorted(
+                "a₁" if plane.is_a1 else "ρ±" if plane.name == "rho" else "ρ⁰" for plane in (one, other)
+            )
+            angles.setdefault("–".join(sorted(names, key=lambda name: name == "ρ±")), []).append(
+                (angle, y1 * y2 > 0)
+            )
+    angle_panels = {
+        f"φ* of {planes_used}, {hypothesis}": _histogram(entries, weight, np.linspace(0, 2 * math.pi, 17))
+        for planes_used, entries in angles.items()
+        for hypothesis, weight in zip(_HYPOTHESES, weights, strict=True)
+    }
+
+    probability = (1 + table.read_tables(scores, ["score"])["score"]) / 2
+    reach = max(float(np.quantile(np.abs(probability - 0.5), 0.998)), 1e-3)
+    score_panels = {
+        f"{channel} score, {hypothesis}": _histogram(
+            [(probability, every)], weight, np.linspace(0.5 - reach, 0.5 + reach, 25)
+        )
+        for hypothesis, weight in zip(_HYPOTHESES, weights, strict=True)
+    }
+    write_json(path, {"masses": mass_panels, "acoplanarities": angle_panels, "scores": score_panels})

@@ -1,0 +1,149 @@
+"""The stages of a tau study: simulate, train, score, fit, and hand the tables to the report."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from yukawalab.config.tau import TauStudy
+from yukawalab.errors import InputError
+from yukawalab.report.content import Outcome, Row, Tables
+from yukawalab.studies.tau_cp import fitting, judging
+from yukawalab.studies.tau_cp.evaluation import NOMINAL
+from yukawalab.studies.tau_cp.judging import Trial
+from yukawalab.studies.tau_cp.model_files import model_notes, read_json
+from yukawalab.studies.tau_cp.report import build_report
+from yukawalab.studies.tau_cp.samples import SPLITS
+from yukawalab.studies.tau_cp.training import Model, detectors_in_use, models_of
+from yukawalab.workflow.run import Run
+from yukawalab.workflow.task import Task
+
+Reader = Callable[[Task], Any]
+
+
+def check(study: TauStudy) -> None:
+    """The schema checks the rest."""
+    if study.selection.tau_pt + study.selection.pion_pt > study.production.energy / 4:
+        raise InputError("selection: no tau can pass these p_T cuts at this energy; they are in GeV")
+
+
+def run(study: TauStudy, run: Run) -> Outcome | None:
+    def read(task: Task) -> Any:
+        return read_json(run.directory.path / task.output)
+
+    summaries = {
+        (channel, detector, split): judging.sample_summary(study, channel, detector, split)
+        for channel in study.channels
+        for detector in detectors_in_use(study)
+        for split in SPLITS
+    }
+    run.execute("Simulating", summaries.values())
+    if not run.includes("train"):
+        return None
+    models = [model for channel in study.channels for model in models_of(study, channel)]
+    run.execute("Training", [model.task for model in models if model.task])
+    if not run.includes("fit"):
+        return None
+
+    trials = [trial for model in models for trial in judging.trials_of(study, model)]
+    uncut = {channel: judging.oracle_before_cuts(study, channel) for channel in study.channels}
+    histograms = {
+        model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)
+    }
+    run.execute(
+        "Scoring",
+        [*(task for trial in trials for task in trial.tasks), *uncut.values(), *histograms.values()],
+    )
+
+    tables: Tables = {"auc": [row for trial in trials for row in _auc_rows(study, trial, read)]}
+    tables["oracle_before_cuts"] = [
+        dict(zip(("channel", "auc", "stat_error"), (channel, *read(task)[NOMINAL]), strict=True))
+        for channel, task in uncut.items()
+    ]
+    tables["samples"] = [
+        {"channel": channel, "detector": detector, "split": split} | read(task)
+        for (channel, detector, split), task in summaries.items()
+    ]
+    tables["models"] = [
+        _model_row(model, model_notes(run.directory.path / model.task.output))
+        for model in models
+        if model.task
+    ]
+    tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
+    return Outcome(
+        tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()})
+    )
+
+
+def _is_drawn(study: TauStudy, model: Model) -> bool:
+    """The paper's figures show its first classifier, in the channels with an a1."""
+    paper = study.paper
+    is_first = model.method == "paper-nn" and (model.inputs, model.trained_on) == (
+        paper.feature_sets[0],
+        paper.detectors[0],
+    )
+    return is_first and paper.target == "classes" and model.channel.startswith("a1")
+
+
+def _labels(trial: Trial) -> Row:
+    return {"method": trial.model.method, "inputs": trial.model.inputs, "detector": trial.detector}
+
+
+def _auc_rows(study: TauStudy, trial: Trial, read: Reader) -> list[Row]:
+    smearing_error = trial.smearing_error and read(trial.smearing_error)
+    return [
+        {"channel": trial.model.channel}
+        | _labels(trial)
+        | {
+            "trained_on": trial.model.trained_on,
+            "current": study.current if current == NOMINAL else current,
+            "auc": auc,
+            "stat_error": error,
+            "syst_error": smearing_error if current == NOMINAL else None,
+        }
+        for current, (auc, error) in read(trial.aucs).items()
+    ]
+
+
+def _model_row(model: Model, notes: dict[str, Any]) -> Row:
+    """What the validation events chose."""
+    assert model.task is not None
+    choice: str | None
+    if model.method == "paper-nn":
+        choice = f"batches of {notes['batch_size']}, dropout {notes['dropout']}"
+    else:
+        choice = notes["method"] if model.method == "best" else " × ".join(notes.get("variant", ())) or None
+    labels: Row = {
+        "channel": model.channel,
+        "method": model.method,
+        "inputs": model.inputs,
+        "trained_on": model.trained_on,
+    }
+    return labels | {"choice": choice, "file": model.task.output}
+
+
+def _mixing_angle_tables(study: TauStudy, trials: list[Trial], samples: list[Row], read: Reader) -> Tables:
+    by_method: dict[tuple[object, ...], list[Trial]] = {}
+    for trial in trials:
+        if trial.templates:
+            by_method.setdefault(tuple(_labels(trial).values()), []).append(trial)
+    tables: Tables = {}
+    for group in by_method.values():
+        rates = {
+            str(row["channel"]): fitting.branching_ratio(str(row["channel"])) * float(row["acceptance"] or 0)
+            for row in samples
+            if (row["detector"], row["split"]) == (group[0].detector, "test")
+        }
+        templates = {
+            trial.model.channel: {
+                name: np.array(values) for name, values in read(trial.templates)["templates"].items()
+            }
+            for trial in group
+            if trial.templates
+        }
+        channels = fitting.Channels(templates, rates)
+        tables.setdefault("mixing_angle", []).extend(fitting.precision_rows(channels, _labels(group[0])))
+        if study.fit and judging.is_fitted(study, group[0].model):
+            tables["intervals"], tables["scan"] = fitting.fit_tables(channels, study.fit)
+            tables["toys"] = fitting.toy_rows(channels, study.fit, study.sizes.toys, study.seed)
+    return tables

@@ -1,0 +1,71 @@
+"""The tau's constants and decay modes. Masses and couplings are TAUOLA's, in GeV."""
+
+from dataclasses import dataclass
+
+from yukawalab.errors import InputError
+
+TAU_MASS = 1.777
+CHARGED_PION_MASS = 0.139570
+NEUTRAL_PION_MASS = 0.134976
+TAU_DECAY_LENGTH = 0.08703  # cτ in mm
+FERMI_CONSTANT = 1.16637e-5
+V_UD = 0.975
+
+# Compiled loops take a mode and a current as integers.
+PI, RHO, A1, A1_ONE_PRONG, LEPTON = range(5)
+STD, ALT, BBR, RCHL = range(4)
+CURRENTS = {"std": STD, "alt": ALT, "bbr": BBR, "rchl": RCHL}
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A decay mode. Its products are listed without the tau neutrino, identical pions first."""
+
+    name: str
+    code: int
+    masses: tuple[float, ...]
+    charged: tuple[bool, ...]
+    branching_ratio: float
+
+    @property
+    def size(self) -> int:
+        return len(self.masses)
+
+
+_CHARGED, _NEUTRAL = CHARGED_PION_MASS, NEUTRAL_PION_MASS
+MODES = {
+    mode.name: mode
+    for mode in (
+        Mode("e", LEPTON, (0.000511, 0.0), (True, False), 0.1782),
+        Mode("mu", LEPTON, (0.105658, 0.0), (True, False), 0.1739),
+        Mode("pi", PI, (_CHARGED,), (True,), 0.1082),
+        Mode("rho", RHO, (_CHARGED, _NEUTRAL), (True, False), 0.2549),
+        Mode("a1", A1, (_CHARGED, _CHARGED, _CHARGED), (True, True, True), 0.0899),
+        Mode("a1_1p", A1_ONE_PRONG, (_NEUTRAL, _NEUTRAL, _CHARGED), (False, False, True), 0.0926),
+    )
+}
+
+
+def mode_named(name: str) -> Mode:
+    if name not in MODES:
+        raise InputError(f"unknown tau decay mode {name!r}; choose from {', '.join(MODES)}")
+    return MODES[name]
+
+
+def channel_modes(channel: str) -> tuple[Mode, Mode]:
+    """The two modes of a channel such as `a1-rho`."""
+    first, _, second = channel.partition("-")
+    if first not in MODES or second not in MODES:
+        raise InputError(
+            f"unknown channel {channel!r}; join two of {', '.join(MODES)} with '-', as in a1-rho"
+        )
+    return MODES[first], MODES[second]
+
+
+def current_code(current: str, *modes: Mode) -> int:
+    """The code of a three-pion current, checked against the modes that it is to serve."""
+    if current not in CURRENTS:
+        raise InputError(f"unknown current {current!r}; choose from {', '.join(CURRENTS)}")
+    if current == "rchl" and any(mode.code == A1_ONE_PRONG for mode in modes):
+        raise InputError("the rchl current covers only the three-prong a1; use std, alt or bbr for a1_1p")
+    return CURRENTS[current]
