@@ -1,1 +1,18 @@
 """How well a collider can measure the Higgs boson's couplings to fermions."""
+
+from yukawalab.api import RunResult, apply, compare, export, features, init, inspect, run, spin_weights
+from yukawalab.errors import InputError, YukawalabError
+
+__all__ = [
+    "InputError",
+    "RunResult",
+    "YukawalabError",
+    "apply",
+    "compare",
+    "export",
+    "features",
+    "init",
+    "inspect",
+    "run",
+    "spin_weights",
+]

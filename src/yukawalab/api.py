@@ -1,20 +1,29 @@
 """The public functions, one for each command. Heavy libraries load only once the input has been checked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from yukawalab.config.base import Scale, Stage
-from yukawalab.config.load import AnyStudy, load_study
+from yukawalab.config.base import Scale, Stage, TableLayout
+from yukawalab.config.load import AnyStudy, load_layout, load_study
 from yukawalab.config.write import to_toml
 from yukawalab.errors import InputError
 
 if TYPE_CHECKING:
     from types import ModuleType
 
+    from yukawalab.events.files import AnyFile
+    from yukawalab.events.output import Written
+    from yukawalab.events.shards import Columns
+    from yukawalab.events.summary import FileSummary
     from yukawalab.report.content import Tables
+    from yukawalab.studies.comparison import Comparison
+
+Files = str | Path | Sequence[str | Path]  # names or globs
+Overrides = Mapping[str, object] | None  # dotted keys of a study file, and their values
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ def run(
     *,
     scale: Scale | None = None,
     seed: int | None = None,
-    overrides: Mapping[str, object] | None = None,
+    overrides: Overrides = None,
     until: Stage = "report",
     workers: int | None = None,
     scheduler: str | None = None,
@@ -54,7 +63,7 @@ def run(
     from yukawalab.workflow.results import describe_run, write_results
     from yukawalab.workflow.run import Run
 
-    pipeline = _pipeline(settings)
+    pipeline = _module(settings, "pipeline")
     pipeline.check(settings)
     directory = RunDirectory(Path(output or f"runs/{safe_name(settings.name)}-{settings.scale}"))
     active = Run(directory, until, workers, scheduler, progress)
@@ -82,5 +91,92 @@ def init(study: str | Path, output: str | Path | None = None) -> Path:
     return path
 
 
-def _pipeline(study: AnyStudy) -> "ModuleType":
-    return import_module(f"yukawalab.studies.{study.kind.replace('-', '_')}.pipeline")
+def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]":
+    """The format, events, beams, units and weights of each file. `overrides` may set the keys under `tables`."""
+    from yukawalab.events.summary import summarise
+
+    return [summarise(file) for file in _open(files, load_layout(overrides))]
+
+
+def features(
+    files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None
+) -> "Written":
+    """Write the study's variables, a row for each event, to a Parquet, ROOT or CSV file."""
+    settings = load_study(study, overrides)
+    return _write(
+        output, _open(files, settings.tables), partial(_module(settings, "commands").features, settings)
+    )
+
+
+def spin_weights(
+    files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None
+) -> "Written":
+    """Write c0, c_cos and c_sin for each H → ττ event, with w(φ) = c0 + c_cos cos 2φ + c_sin sin 2φ."""
+    from yukawalab.studies.tau_cp import spin_weights as module
+
+    return _write(output, _open(files, load_layout(overrides)), partial(module.spin_weights, current=current))
+
+
+def apply(
+    directory: str | Path,
+    files: Files,
+    output: str | Path,
+    *,
+    model: str | None = None,
+    overrides: Overrides = None,
+) -> "Written":
+    """Score each event with a model of a finished run; by default with its strongest."""
+    settings = _study_of(Path(directory), overrides)
+    score = _module(settings, "commands").scorer(settings, Path(directory), model)
+    return _write(output, _open(files, settings.tables), score)
+
+
+def export(directory: str | Path, output: str | Path) -> list[Path]:
+    """Write a run's models as ONNX, and its likelihood for pyhf and Combine, into a new or empty folder."""
+    from yukawalab.workflow.directory import new_folder
+
+    settings = _study_of(Path(directory))
+    with new_folder(Path(output)) as draft:
+        _module(settings, "export").export(settings, Path(directory), draft)
+    return sorted(path for path in Path(output).rglob("*") if path.is_file())
+
+
+def compare(directories: Sequence[str | Path], output: str | Path | None = None) -> "Comparison":
+    """What differs between the first run and each other one. `output` is an HTML or CSV file to write."""
+    from yukawalab.studies.comparison import compare_runs, write_comparison
+
+    if len(directories) < 2:
+        raise InputError("compare needs at least two run directories")
+    comparison = compare_runs({Path(each): _study_of(Path(each)) for each in directories})
+    if output is not None:
+        write_comparison(Path(output), comparison)
+    return comparison
+
+
+def _module(study: AnyStudy, name: str) -> "ModuleType":
+    return import_module(f"yukawalab.studies.{study.kind.replace('-', '_')}.{name}")
+
+
+def _study_of(directory: Path, overrides: Overrides = None) -> AnyStudy:
+    if not (directory / "study.toml").is_file():
+        raise InputError(f"{directory} is not a run directory: it has no study.toml")
+    return load_study(directory / "study.toml", overrides)
+
+
+def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
+    from yukawalab.events.files import find_files, open_file
+
+    paths = find_files([files] if isinstance(files, str | Path) else files)
+    if not paths:
+        raise InputError("name at least one file")
+    return [open_file(path, layout) for path in paths]
+
+
+def _write(
+    output: str | Path, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]"
+) -> "Written":
+    from yukawalab.events.output import write_rows
+
+    return write_rows(
+        Path(output), (batch for file in files for batch in rows(file)), [file.path for file in files]
+    )

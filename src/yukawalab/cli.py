@@ -2,14 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yukawalab import api
+import yukawalab.api as api
 from yukawalab.config.base import Scale, Stage
 from yukawalab.config.load import parse_override
 from yukawalab.errors import InputError, YukawalabError
+
+if TYPE_CHECKING:
+    from yukawalab.events.output import Written
 
 app = typer.Typer(
     help="How well a collider can measure the Higgs boson's couplings to fermions.",
@@ -21,6 +24,12 @@ app = typer.Typer(
 
 STUDY_HELP = "A TOML file, or dijet, dijet-paper, tau-cp or tau-cp-paper."
 StudyArgument = Annotated[str, typer.Argument(help=STUDY_HELP)]
+FilesArgument = Annotated[list[str], typer.Argument(help="Event files, or globs of them.")]
+DirectoryArgument = Annotated[Path, typer.Argument(help="A run directory.")]
+RowsOption = Annotated[Path, typer.Option("--output", "-o", help="A .parquet, .root or .csv file.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
+]
 
 
 @app.command()
@@ -31,9 +40,7 @@ def run(
     ] = None,
     scale: Annotated[Scale | None, typer.Option(help="Sizes of the run; by default the study's.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes every random step; by default the study's.")] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
-    ] = None,
+    overrides: SetOption = None,
     until: Annotated[Stage, typer.Option(help="Stop after this stage.")] = "report",
     workers: Annotated[
         int | None, typer.Option(help="Local processes; by default one for each core.")
@@ -48,7 +55,7 @@ def run(
         output,
         scale=scale,
         seed=seed,
-        overrides=dict(parse_override(text) for text in overrides or ()),
+        overrides=_parsed(overrides),
         until=until,
         workers=workers,
         scheduler=scheduler,
@@ -63,6 +70,86 @@ def init(
 ) -> None:
     """Write a study as a commented TOML file to edit."""
     print(f"Wrote {api.init(study, output)}")
+
+
+@app.command()
+def inspect(files: FilesArgument, overrides: SetOption = None) -> None:
+    """Show each file's format, events, beams, units and weights."""
+    for summary in api.inspect(files, overrides=_parsed(overrides)):
+        cross_section = summary.cross_section_fb and f"{summary.cross_section_fb:.6g} fb"
+        facts = {
+            "format": f"{summary.format} ({summary.level} level)",
+            "events": summary.events,
+            "beams": summary.beams or "not given",
+            "units": summary.units,
+            "weights": f"sum {summary.sum_weights:.8g}, {summary.negative_weights} negative",
+            "cross section": cross_section or "not given",
+        } | ({"columns": ", ".join(summary.columns)} if summary.columns else {})
+        print(summary.path, *(f"  {name:<14} {fact}" for name, fact in facts.items()), sep="\n")
+
+
+@app.command()
+def features(
+    files: FilesArgument,
+    study: Annotated[str, typer.Option(help=STUDY_HELP)],
+    output: RowsOption,
+    overrides: SetOption = None,
+) -> None:
+    """Compute a study's variables, a row for each event."""
+    _announce(api.features(files, study, output, overrides=_parsed(overrides)))
+
+
+@app.command()
+def spin_weights(
+    files: FilesArgument,
+    output: RowsOption,
+    current: Annotated[str, typer.Option(help="The three-pion current: std, alt, bbr or rchl.")] = "std",
+    overrides: SetOption = None,
+) -> None:
+    """Compute the spin weight's coefficients for each H → ττ event."""
+    _announce(api.spin_weights(files, output, current=current, overrides=_parsed(overrides)))
+
+
+@app.command()
+def apply(
+    directory: DirectoryArgument,
+    files: FilesArgument,
+    output: RowsOption,
+    model: Annotated[str | None, typer.Option(help="Which model; by default the strongest.")] = None,
+    overrides: SetOption = None,
+) -> None:
+    """Score events with a model of a run."""
+    _announce(api.apply(directory, files, output, model=model, overrides=_parsed(overrides)))
+
+
+@app.command()
+def compare(
+    directories: Annotated[list[Path], typer.Argument(help="Run directories; the first is the reference.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="An .html or .csv file.")] = None,
+) -> None:
+    """Show what differs between runs, in settings and in results."""
+    print(api.compare(directories, output))
+
+
+@app.command()
+def export(
+    directory: DirectoryArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder.")],
+) -> None:
+    """Write a run's models as ONNX, and its likelihood for pyhf and Combine."""
+    print(*(f"Wrote {path}" for path in api.export(directory, output)), sep="\n")
+
+
+def _parsed(overrides: list[str] | None) -> dict[str, object]:
+    return dict(parse_override(text) for text in overrides or ())
+
+
+def _announce(written: "Written") -> None:
+    print(
+        f"Wrote {written.rows} rows to {written.path}; {sum(written.failures.values())} have a status other than ok"
+    )
+    for status, count in written.failures.items():
+        print(f"  {count}: {status}")
 
 
 def main() -> None:

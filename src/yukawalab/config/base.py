@@ -22,6 +22,17 @@ class Settings(BaseModel):
     )
 
 
+class TableLayout(Settings):
+    columns: dict[str, str] = Field(default={})
+    """The file's name for each of our columns that it calls otherwise, as in { m_jj = "dijet_mass" }."""
+    tree: str | None = None
+    """The TTree or RNTuple to read, if a ROOT file has several."""
+    momentum_unit: Literal["GeV", "MeV"] = "GeV"
+    """Of energies, momenta and masses: GeV or MeV."""
+    length_unit: Literal["mm", "cm", "um", "m"] = "mm"
+    """Of impact parameters and their errors: mm, cm, um or m."""
+
+
 Sizes = TypeVar("Sizes", bound=Settings)
 
 
@@ -49,6 +60,8 @@ class Study(Settings, Generic[Sizes]):
     """Which table of `scales` applies: quick, standard or paper."""
     seed: int = Field(default=1, ge=0)
     """Fixes every random step of the run."""
+    tables: TableLayout = TableLayout()
+    """How to read flat tables (ROOT, Parquet or CSV), in samples and in `features` and `apply`."""
     scales: Scales[Sizes]
     """Sizes only: events, folds, epochs and widths."""
 

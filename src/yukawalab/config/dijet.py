@@ -50,20 +50,40 @@ class Process(Settings):
     """A signal is ννH. Its Higgs decays are generated apart, and weighted by `branching_ratios`."""
     enabled: bool = True
     """False leaves the process out."""
-    pythia: PythiaSettings = Field(min_length=1)
+    pythia: PythiaSettings = Field(default=[])
     """The Pythia settings that switch the process on."""
+    files: list[str] = Field(default=[])
+    """Files or globs, relative to the study file. They replace the generated sample of this name."""
+    weights: Literal["relative", "fb", "pb"] = "relative"
+    """The files' event weights are relative, or add up to the cross section in fb or pb."""
+    sum_weights: PositiveFloat | None = None
+    """For skimmed files, the sum of the weights of all the events before the skim."""
+    higgs_decay: Literal["bb", "cc", "ss", "gg", "other"] | None = None
+    """For signal files without a generator record, the one Higgs decay that they hold."""
     z_decays: Literal["all", "invisible", "visible"] = "all"
     """Which decays of a Z made in the collision belong to the process. A Z from H → ZZ* decays freely."""
     isr: bool | None = None
     """Initial-state radiation for this process, if not the study's."""
     cross_section_fb: PositiveFloat | None = None
-    """Replaces the generator's cross section. For a signal it covers all Higgs decays."""
+    """Replaces the cross section of the generator or the files. For a generated signal it covers all Higgs decays."""
     threshold_gev: NonNegativeFloat = 0.0
     """The energy that the process needs."""
     opens_above_threshold: bool = False
     """Below its threshold, leave the process out instead of stopping the run."""
     share: PositiveFloat = 1.0
     """Events to simulate, in units of the scale's `events`."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.enabled and not (self.pythia or self.files):
+            raise ValueError("give it pythia settings or files")
+        if not self.files and (self.weights != "relative" or self.sum_weights or self.higgs_decay):
+            raise ValueError("weights, sum_weights and higgs_decay describe files: add files, or remove them")
+        if self.weights != "relative" and (self.cross_section_fb or self.sum_weights):
+            raise ValueError(
+                f"weights in {self.weights} hold the cross section: remove cross_section_fb and sum_weights"
+            )
+        return self
 
 
 class BranchingRatios(Settings):

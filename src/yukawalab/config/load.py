@@ -1,12 +1,14 @@
 """From a study's name or file, and the user's overrides, to a validated study."""
 
+import glob
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from yukawalab.config.base import Settings, TableLayout
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.config.messages import describe
 from yukawalab.config.tau import TauStudy
@@ -18,6 +20,7 @@ CARDS = Path(__file__).parent / "cards"
 AnyStudy = DijetStudy | TauStudy
 SCHEMAS: dict[str, type[AnyStudy]] = {"dijet": DijetStudy, "tau-cp": TauStudy}
 Document = dict[str, Any]
+Schema = TypeVar("Schema", bound=Settings)
 
 
 def load_study(study: str | Path, overrides: Mapping[str, object] | None = None) -> AnyStudy:
@@ -29,15 +32,32 @@ def load_study(study: str | Path, overrides: Mapping[str, object] | None = None)
     # The scale goes first, since it decides where `sizes` points; a whole card goes before its keys.
     for key, value in sorted((overrides or {}).items(), key=lambda item: "." in item[0]):
         _assign(document, key, _card(value, Path()) if key == "detector" else value)
+    _anchor_files(document, Path.cwd())
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in SCHEMAS:
         raise InputError(
             f"kind: set it to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}"
         )
+    return _validated(SCHEMAS[kind], document)
+
+
+def load_layout(overrides: Mapping[str, object] | None) -> TableLayout:
+    """The `tables` of a study, for a command that needs no more of one."""
+
+    class Tables(Settings):
+        tables: TableLayout = TableLayout()
+
+    document: Document = {}
+    for key, value in (overrides or {}).items():
+        _assign(document, key, value)
+    return _validated(Tables, document).tables
+
+
+def _validated(schema: type[Schema], document: Document) -> Schema:
     try:
-        return SCHEMAS[kind].model_validate(document)
+        return schema.model_validate(document)
     except ValidationError as error:
-        raise InputError(describe(error, SCHEMAS[kind])) from None
+        raise InputError(describe(error, schema)) from None
 
 
 def parse_override(text: str) -> tuple[str, object]:
@@ -75,12 +95,24 @@ def _read(name: str, library: Path, folder: Path, ancestors: tuple[Path, ...] = 
 
 
 def _inherit(document: Document, library: Path, folder: Path, ancestors: tuple[Path, ...]) -> Document:
+    _anchor_files(document, folder)
     base = _read(str(document.pop("base")), library, folder, ancestors) if "base" in document else {}
     card = document.get("detector")
     if isinstance(card, str) or (isinstance(card, dict) and "base" in card):
         base.pop("detector", None)  # another card replaces the base's, and does not mix with it
         document["detector"] = _card(card, folder)
     return _merge(base, document)
+
+
+def _anchor_files(table: Document, folder: Path) -> None:
+    """Make the patterns under each key `files` absolute, so that the resolved study runs from anywhere."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            _anchor_files(value, folder)
+        elif key == "files" and isinstance(value, str | list):
+            patterns = [value] if isinstance(value, str) else value
+            anchor = Path(glob.escape(str(folder.resolve())))
+            table[key] = [str(anchor / Path(p).expanduser()) if isinstance(p, str) else p for p in patterns]
 
 
 def _card(card: object, folder: Path) -> object:

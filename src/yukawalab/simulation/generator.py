@@ -6,26 +6,17 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.arrays import Floats
 from yukawalab.errors import InputError
-from yukawalab.events.model import (
-    MOMENTUM,
-    VERTEX,
-    Events,
-    Particles,
-    jagged,
-    make_events,
-    offsets_of,
-)
+from yukawalab.events.model import Events, offsets_of
+from yukawalab.events.record import BEAM, STABLE, Record, batch_rows
 from yukawalab.events.shards import Normalisation
-from yukawalab.events.species import charges
 from yukawalab.simulation.hard_filter import HardProcessFilter
 from yukawalab.simulation.importance import HIGGS_MASS
 from yukawalab.simulation.pythia import FB_PER_MB, start_pythia
 
 BATCH = 250  # events; their whole records stay in the processor's cache
-HARD_OUTGOING = 23  # Pythia's status codes
-BEFORE_HADRONS = range(71, 80)
+PYTHIA_BEAM = -12  # status
 PYTHIA_FIELDS = ("e", "px", "py", "pz")
 
 
@@ -85,58 +76,34 @@ class Generator:
         )
 
     def _batch(self, size: int) -> Events:
-        record = PythiaRecord(self._pythia.nextBatch(size, "none"))
-        if not record.stable.any():
+        record, weights, marks = read_batch(self._pythia.nextBatch(size, "none"))
+        if not len(record.pdg):
             raise InputError(f"{self._collisions.key}: Pythia makes no events; check the process's settings")
-        probability = record.keep_probability() if self._filter else np.ones(len(record.weights))
-        self._showered += len(probability)
-        self._sum_weights += float(np.sum(record.weights / probability))
+        probability = marks if self._filter else np.ones(len(weights))  # see `HardProcessFilter`
+        self._showered += len(weights)
+        self._sum_weights += float(np.sum(weights / probability))
         self._sum_inverse_probabilities += float(np.sum(1 / probability))
-        return record.events(record.weights / probability)
+        return record.events(weights / probability, record.stable_particles())
 
 
-class PythiaRecord:
-    """The result of `nextBatch`, read through its flat buffers: slicing it as an array costs ten times more."""
+def read_batch(batch: Any) -> tuple[Record, Floats, Floats]:
+    """The record, weights and first entries' polarisations of a `nextBatch`, without the events that failed.
 
-    def __init__(self, batch: Any) -> None:
-        events = batch.layout.project()  # without the failed ones
-        self._offsets = offsets_of(ak.Array(events["prt"]))
-        self._entries = ak.flatten(ak.Array(events["prt"])).layout
-        self.weights: Floats = ak.to_numpy(ak.Array(events["info"]["weights"])[:, 0])
-        self._pdg: Ints = self._entries["id"].data
-        self._status: Ints = self._entries["status"].data
-        self.stable: Mask = self._status > 0
-
-    def keep_probability(self) -> Floats:
-        """`HardProcessFilter` leaves it in the polarisation of the entry for the whole event."""
-        return np.asarray(self._entries["pol"].data[self._offsets[:-1]])
-
-    def events(self, weights: Floats) -> Events:
-        return make_events(weights, self._particles(), self._partons(), self._higgs_decay())
-
-    def _higgs_decay(self) -> Ints:
-        rows = np.flatnonzero(self._pdg == 25)
-        event = np.searchsorted(self._offsets, rows, side="right") - 1
-        daughter = np.abs(self._pdg[self._offsets[event] + self._entries["daughter1"].data[rows]])
-        decay = np.zeros(len(self.weights), np.int32)
-        decay[event[daughter != 25]] = daughter[daughter != 25]
-        return decay
-
-    def _particles(self) -> Particles:
-        rows = np.flatnonzero(self.stable)
-        vertices = self._entries["vProd"]
-        position = vertices.index.data[rows]  # negative at the origin
-        vertex = [np.append(vertices.content[field].data, 0.0)[position] for field in PYTHIA_FIELDS]
-        return self._select(rows, charge=charges(self._pdg[rows]), **dict(zip(VERTEX, vertex, strict=True)))
-
-    def _partons(self) -> Particles:
-        species, status = np.abs(self._pdg), np.abs(self._status)
-        hard = (status == HARD_OUTGOING) & ((species <= 5) | (species == 15) | (species == 21))
-        showered = (status >= BEFORE_HADRONS.start) & (status < BEFORE_HADRONS.stop)
-        rows = np.flatnonzero(hard | (showered & ((species == 4) | (species == 5))))
-        return self._select(rows, hard=hard[rows])
-
-    def _select(self, rows: Ints, **columns: Any) -> Particles:
-        momentum = [self._entries["p"][field].data[rows] for field in PYTHIA_FIELDS]
-        shared = {"pdg": self._pdg[rows]} | dict(zip(MOMENTUM, momentum, strict=True))
-        return jagged(np.searchsorted(rows, self._offsets), shared | columns)
+    It is read through its flat buffers: slicing it as an array costs ten times more.
+    """
+    events = batch.layout.project()
+    offsets = offsets_of(ak.Array(events["prt"]))
+    entries = ak.flatten(ak.Array(events["prt"])).layout
+    status, vertices = entries["status"].data, entries["vProd"]
+    record = Record(
+        offsets,
+        pdg=entries["id"].data,
+        status=np.where(status > 0, STABLE, np.where(status == PYTHIA_BEAM, BEAM, -status)),
+        mother=batch_rows(entries["mother1"].data, offsets),
+        momentum=tuple(entries["p"][field].data for field in PYTHIA_FIELDS),
+        # The index is −1 for a particle from the origin.
+        vertex=tuple(
+            np.append(vertices.content[field].data, 0.0)[vertices.index.data] for field in PYTHIA_FIELDS
+        ),
+    )
+    return record, ak.to_numpy(ak.Array(events["info"]["weights"])[:, 0]), entries["pol"].data[offsets[:-1]]

@@ -1,14 +1,12 @@
 """A silent Pythia whose settings are checked."""
 
-import ctypes
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from yukawalab.errors import InputError
+from yukawalab.silence import silenced
 
 # A conda environment may point this at the data of another Pythia version.
 os.environ.pop("PYTHIA8DATA", None)
@@ -28,7 +26,7 @@ def start_pythia(settings: Sequence[str], seed: int, key: str, hooks: object = N
     pythia = configure_pythia([*settings, *seeding], key)
     if hooks is not None:
         pythia.setUserHooksPtr(hooks)
-    with _silenced():
+    with silenced():
         started = pythia.init()
     if not started:
         raise InputError(f"{key}: Pythia cannot start; check that a process is on and above its threshold")
@@ -37,7 +35,7 @@ def start_pythia(settings: Sequence[str], seed: int, key: str, hooks: object = N
 
 def configure_pythia(settings: Sequence[str], key: str) -> Any:
     pythia = pythia8mc.Pythia("", False)
-    with _silenced():
+    with silenced():
         for setting in (*QUIET, *settings):
             name, *values = re.split(r"[\s=]+", setting.strip().lower())
             # Pythia reads any word that it does not know as "off".
@@ -45,17 +43,3 @@ def configure_pythia(settings: Sequence[str], key: str) -> Any:
             if is_unclear_flag or not pythia.readString(setting, False):
                 raise InputError(f"{key}: Pythia rejects {setting!r}; check its name and value in its manual")
     return pythia
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Some of Pythia's complaints go to standard output whatever its settings."""
-    saved = os.dup(1)
-    with Path(os.devnull).open("w") as sink:
-        os.dup2(sink.fileno(), 1)
-    try:
-        yield
-    finally:
-        ctypes.CDLL(None).fflush(None)
-        os.dup2(saved, 1)
-        os.close(saved)

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +21,19 @@ def safe_name(text: str) -> str:
     """A user's name for something as one plain file name. Different names stay different."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", text.lower())[:60]
     return plain if plain == text else f"{plain}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill. It appears as `path`, which must not hold anything, when the block ends without an error."""
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder: choose another with -o")
+    path.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.resolve().parent, prefix=".") as draft:
+        yield Path(draft)
+        path.mkdir(exist_ok=True)
+        for entry in Path(draft).iterdir():
+            entry.replace(path / entry.name)
 
 
 class RunDirectory:

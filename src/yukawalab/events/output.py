@@ -1,0 +1,88 @@
+"""A command's result, a row for each event, as Parquet, ROOT or CSV."""
+
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import uproot
+from pyarrow import csv
+
+from yukawalab.errors import InputError
+from yukawalab.events.shards import Columns
+
+OK = "ok"
+TREE = "events"
+
+
+@dataclass(frozen=True)
+class Written:
+    path: Path
+    rows: int
+    failures: dict[str, int]  # rows without a result, by their status
+
+
+def statuses(reasons: dict[str, Any]) -> Any:
+    """A `status` column, from masks of the rows that each reason holds for. The first reason wins."""
+    return np.select(list(reasons.values()), list(reasons), OK)
+
+
+def write_rows(path: Path, batches: Iterable[Columns], sources: Sequence[Path]) -> Written:
+    """Each batch has a `status`. NaN is stored as null, but in ROOT. The file appears only when it is whole."""
+    if path.suffix.lower() not in WRITERS:
+        raise InputError(f"-o {path}: end the name with {', '.join(WRITERS)}")
+    if path.exists() and any(path.samefile(source) for source in sources):
+        raise InputError(f"-o {path} is one of the inputs: choose another name")
+    counts: Counter[str] = Counter()
+    tables = (
+        pa.table({name: pa.array(values, from_pandas=True) for name, values in batch.items()})
+        for batch in batches
+    )
+    first = next(tables)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        with WRITERS[path.suffix.lower()](draft, first.schema) as write:
+            for table in chain([first], tables):
+                write(table.select(first.column_names).cast(first.schema))
+                counts.update(
+                    {row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()}
+                )
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return Written(path, counts.total(), {status: count for status, count in counts.items() if status != OK})
+
+
+@contextmanager
+def _parquet(path: Path, schema: Any) -> Iterator[Callable[[Any], None]]:
+    with pq.ParquetWriter(path, schema, use_dictionary=["status"]) as writer:
+        yield writer.write_table
+
+
+@contextmanager
+def _csv(path: Path, schema: Any) -> Iterator[Callable[[Any], None]]:
+    with csv.CSVWriter(path, schema) as writer:
+        yield writer.write_table
+
+
+@contextmanager
+def _root(path: Path, schema: Any) -> Iterator[Callable[[Any], None]]:
+    def branch(column: Any) -> Any:
+        return ak.Array(column.to_pylist()) if pa.types.is_string(column.type) else column.to_numpy()
+
+    with uproot.recreate(path) as file:
+        types = {f.name: "string" if pa.types.is_string(f.type) else f.type.to_pandas_dtype() for f in schema}
+        tree = file.mktree(TREE, types)
+        yield lambda table: tree.extend({name: branch(table[name]) for name in table.column_names})
+
+
+WRITERS = {".parquet": _parquet, ".root": _root, ".csv": _csv}
