@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from yukawalab.report.content import Row
 from yukawalab.report.style import COLOURS, panels
@@ -78,8 +79,10 @@ def precision_by_method(rows: list[Row]) -> Figure:
             markerfacecolor="white" if index >= len(_MARKERS) else None,
         )
     axis.set_xticks(range(len(channels)), channels, rotation=30, ha="right")
-    axis.set(ylabel="σ(φ) for 1,000 events [degrees]", yscale="log", ylim=(0.7, 100))
-    axis.set_yticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+    axis.set(ylabel="σ(φ) for 1,000 events [degrees]", yscale="log")
+    axis.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    axis.yaxis.set_major_formatter("{x:g}")
+    axis.yaxis.set_minor_formatter(NullFormatter())
     axis.grid(axis="y", linewidth=0.3)
     figure.legend(loc="outside right center")
     return figure

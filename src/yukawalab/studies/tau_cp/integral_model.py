@@ -23,11 +23,13 @@ def write_integral_model(path: Path, higgs: list[Path], assumptions: Assumptions
     write_json(path, assumptions.notes() | {"method": "integral", "samples": samples, "spectrum": tables})
 
 
+def stored_spectrum(notes: dict[str, Any]) -> HiggsSpectrum:
+    tables = notes["spectrum"]
+    return HiggsSpectrum(notes["higgs_mass"], np.array(tables["transverse"]), np.array(tables["rapidity"]))
+
+
 def integral_columns(pairs: MeasuredPairs, notes: dict[str, Any]) -> Columns:
-    assumptions, tables = Assumptions.from_notes(notes), notes["spectrum"]
-    spectrum = HiggsSpectrum(
-        assumptions.higgs_mass, np.array(tables["transverse"]), np.array(tables["rapidity"])
-    )
+    assumptions, spectrum = Assumptions.from_notes(notes), stored_spectrum(notes)
     integral = integrate_neutrinos(
         pairs, assumptions.resolutions(pairs), spectrum, assumptions.current, notes["samples"]
     )
