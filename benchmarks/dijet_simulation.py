@@ -54,9 +54,7 @@ def main(events):
             collisions = plain_collisions(study, name)
             ours, detector = measure(study, collisions, events, Path(folder))
             cards = (cepc_card(), cepc_card("EFlowMerger"), cepc_card(""))
-            full, flow, bare = (
-                delphes_seconds_per_event(collisions.all_settings(), events, c) for c in cards
-            )
+            full, flow, bare = (delphes_seconds_per_event(collisions.all_settings(), events, c) for c in cards)
             rows.append(1e6 * np.array([full, ours, full - bare, flow - bare, detector]))
             generator = Generator(collisions, 3)
             generator.generate(300)

@@ -60,12 +60,17 @@ def run(
 
     from yukawalab.report.write import write_report
     from yukawalab.workflow.directory import RunDirectory, safe_name
+    from yukawalab.workflow.resources import check_disk, workers_that_fit
     from yukawalab.workflow.results import describe_run, write_results
     from yukawalab.workflow.run import Run
 
     pipeline = _module(settings, "pipeline")
     pipeline.check(settings)
     directory = RunDirectory(Path(output or f"runs/{safe_name(settings.name)}-{settings.scale}"))
+    needs = pipeline.needs(settings)
+    check_disk(needs, directory.path)
+    if scheduler is None:
+        workers = workers_that_fit(needs, workers)
     active = Run(directory, until, workers, scheduler, progress)
     with active.started(f"{settings.name!r} ({settings.kind})", to_toml(settings)):
         outcome = pipeline.run(settings, active)
@@ -98,19 +103,13 @@ def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]"
     return [summarise(file) for file in _open(files, load_layout(overrides))]
 
 
-def features(
-    files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None
-) -> "Written":
+def features(files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None) -> "Written":
     """Write the study's variables, a row for each event, to a Parquet, ROOT or CSV file."""
     settings = load_study(study, overrides)
-    return _write(
-        output, _open(files, settings.tables), partial(_module(settings, "commands").features, settings)
-    )
+    return _write(output, _open(files, settings.tables), partial(_module(settings, "commands").features, settings))
 
 
-def spin_weights(
-    files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None
-) -> "Written":
+def spin_weights(files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None) -> "Written":
     """Write c0, c_cos and c_sin for each H → ττ event, with w(φ) = c0 + c_cos cos 2φ + c_sin sin 2φ."""
     from yukawalab.studies.tau_cp import spin_weights as module
 
@@ -142,14 +141,27 @@ def export(directory: str | Path, output: str | Path) -> list[Path]:
 
 
 def compare(directories: Sequence[str | Path], output: str | Path | None = None) -> "Comparison":
-    """What differs between the first run and each other one. `output` is an HTML or CSV file to write."""
-    from yukawalab.studies.comparison import compare_runs, write_comparison
+    """What differs between the first run and each other one. `output` is an HTML or CSV file to write.
 
-    if len(directories) < 2:
-        raise InputError("compare needs at least two run directories")
-    comparison = compare_runs({Path(each): _study_of(Path(each)) for each in directories})
+    Runs that differ only in their seed are averaged, and their scatter measures the noise of training.
+    """
+    paths, target = list(dict.fromkeys(map(Path, directories))), Path(output or "none.html")
+    if len(paths) < 2:
+        raise InputError("compare needs at least two different run directories")
+    if target.suffix.lower() not in (".html", ".csv"):
+        raise InputError(f"-o {target}: end the name with .html or .csv")
+
+    from yukawalab.report.tables import write_csv
+    from yukawalab.report.write import write_page
+    from yukawalab.studies.comparison import compare_runs
+
+    comparison = compare_runs({path: _study_of(path) for path in paths})
     if output is not None:
-        write_comparison(Path(output), comparison)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.suffix.lower() == ".csv":
+            write_csv(target, [*comparison.settings, *comparison.results])
+        else:
+            write_page(target, comparison.report(), {}, {})
     return comparison
 
 
@@ -172,11 +184,7 @@ def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
     return [open_file(path, layout) for path in paths]
 
 
-def _write(
-    output: str | Path, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]"
-) -> "Written":
+def _write(output: str | Path, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]") -> "Written":
     from yukawalab.events.output import write_rows
 
-    return write_rows(
-        Path(output), (batch for file in files for batch in rows(file)), [file.path for file in files]
-    )
+    return write_rows(Path(output), (batch for file in files for batch in rows(file)), [file.path for file in files])

@@ -42,9 +42,7 @@ def run(
     seed: Annotated[int | None, typer.Option(help="Fixes every random step; by default the study's.")] = None,
     overrides: SetOption = None,
     until: Annotated[Stage, typer.Option(help="Stop after this stage.")] = "report",
-    workers: Annotated[
-        int | None, typer.Option(help="Local processes; by default one for each core.")
-    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Local processes; by default one for each core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
     ] = None,
@@ -145,9 +143,7 @@ def _parsed(overrides: list[str] | None) -> dict[str, object]:
 
 
 def _announce(written: "Written") -> None:
-    print(
-        f"Wrote {written.rows} rows to {written.path}; {sum(written.failures.values())} have a status other than ok"
-    )
+    print(f"Wrote {written.rows} rows to {written.path}; {sum(written.failures.values())} have a status other than ok")
     for status, count in written.failures.items():
         print(f"  {count}: {status}")
 

@@ -8,12 +8,8 @@ from pathlib import Path
 
 SOURCE_ROOT = Path(__file__).parents[1]
 # Settings enter a task's key by value, and scheduling does not shape a result.
-IGNORED = tuple(
-    f"yukawalab.{name}" for name in ("code_version", "config", "errors", "workflow.run", "workflow.task")
-)
-LIBRARIES = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("fastjet", "lightgbm", "numba", "numpy", "pythia8mc", "torch")
-}
+IGNORED = tuple(f"yukawalab.{name}" for name in ("code_version", "config", "errors", "workflow.run", "workflow.task"))
+LIBRARIES = {"sklearn": "scikit-learn"} | {name: name for name in ("fastjet", "numba", "numpy", "pythia8mc", "torch")}
 
 
 @cache

@@ -221,8 +221,7 @@ class DijetStudy(Study[DijetSizes]):
         return {
             name: process
             for name, process in self.processes.items()
-            if process.enabled
-            and (self.energy_gev > process.threshold_gev or not process.opens_above_threshold)
+            if process.enabled and (self.energy_gev > process.threshold_gev or not process.opens_above_threshold)
         }
 
     def isr_of(self, process: Process) -> bool:

@@ -35,9 +35,7 @@ def load_study(study: str | Path, overrides: Mapping[str, object] | None = None)
     _anchor_files(document, Path.cwd())
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in SCHEMAS:
-        raise InputError(
-            f"kind: set it to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}"
-        )
+        raise InputError(f"kind: set it to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}")
     return _validated(SCHEMAS[kind], document)
 
 

@@ -36,9 +36,7 @@ def find_files(patterns: Iterable[str | Path]) -> list[Path]:
         files = [Path(match) for match in matches if Path(match).is_file()]
         if not files:
             raise InputError(
-                f"{pattern} is a folder: name its files"
-                if Path(pattern).is_dir()
-                else f"no file matches {pattern}"
+                f"{pattern} is a folder: name its files" if Path(pattern).is_dir() else f"no file matches {pattern}"
             )
         found |= {path.resolve(): path for path in files}
     return list(found.values())
@@ -72,9 +70,8 @@ def open_file(path: Path, layout: TableLayout) -> AnyFile:
     for marker, reader in MARKERS.items():
         if marker in head:
             return reader(path)
-    raise InputError(
-        f"{path} is {'none of' if head else 'empty; we read'} Delphes, EDM4hep, HepMC, LHE, TUPLE, ROOT, Parquet or .csv"
-    )
+    formats = "Delphes, EDM4hep, HepMC, LHE, TUPLE, ROOT, Parquet or .csv"
+    raise InputError(f"{path} is none of {formats}" if head else f"{path} is empty")
 
 
 def _open_root(path: Path, layout: TableLayout) -> AnyFile:
@@ -83,9 +80,6 @@ def _open_root(path: Path, layout: TableLayout) -> AnyFile:
             raise EOFError(f"it has {path.stat().st_size} of its {file.file.fEND} bytes")
         if DelphesFile.tree in file:
             return DelphesFile(path)
-        if (
-            file.classnames(cycle=False).get(Edm4hepFile.tree) == "TTree"
-            and RECONSTRUCTED in file[Edm4hepFile.tree]
-        ):
+        if file.classnames(cycle=False).get(Edm4hepFile.tree) == "TTree" and RECONSTRUCTED in file[Edm4hepFile.tree]:
             return Edm4hepFile(path)
     return RootTable(path, layout)

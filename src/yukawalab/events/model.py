@@ -74,7 +74,7 @@ def event_of_each(offsets: Ints) -> Ints:
 
 
 def flat(particles: Particles, field: str) -> NDArray[Any]:
-    return np.require(ak.to_numpy(ak.flatten(particles[field])), requirements=["C", "W"])
+    return np.asarray(np.require(ak.to_numpy(ak.flatten(particles[field])), requirements=["C", "W"]))
 
 
 def stacked(particles: Particles, fields: tuple[str, ...] = MOMENTUM) -> Floats:

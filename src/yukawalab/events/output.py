@@ -43,8 +43,7 @@ def write_rows(path: Path, batches: Iterable[Columns], sources: Sequence[Path]) 
         raise InputError(f"-o {path} is one of the inputs: choose another name")
     counts: Counter[str] = Counter()
     tables = (
-        pa.table({name: pa.array(values, from_pandas=True) for name, values in batch.items()})
-        for batch in batches
+        pa.table({name: pa.array(values, from_pandas=True) for name, values in batch.items()}) for batch in batches
     )
     first = next(tables)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,9 +52,7 @@ def write_rows(path: Path, batches: Iterable[Columns], sources: Sequence[Path]) 
         with WRITERS[path.suffix.lower()](draft, first.schema) as write:
             for table in chain([first], tables):
                 write(table.select(first.column_names).cast(first.schema))
-                counts.update(
-                    {row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()}
-                )
+                counts.update({row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()})
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,8 @@
 """Parquet shards: events, or flat columns, with the numbers that normalise their weights."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from yukawalab.events.model import Events
 Columns = dict[str, NDArray[Any]]
 METADATA_KEY = b"yukawalab"
 ROW_GROUP_EVENTS = 20_000
+ENCODING = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,35 @@ class Normalisation:
 
 
 def write_events(path: Path, events: Events, normalisation: Normalisation) -> None:
-    _write(path, ak.to_arrow_table(events, extensionarray=False), normalisation)
+    stream_events(path, [events], lambda: normalisation)
 
 
-def write_columns(
-    path: Path, columns: Mapping[str, NDArray[Any]], normalisation: Normalisation | None = None
+def stream_events(path: Path, batches: Iterable[Events], normalisation: Callable[[], Normalisation]) -> None:
+    """For events that need not fit in memory. `normalisation` is asked once the last batch is written."""
+    _write(path, (ak.to_arrow_table(events, extensionarray=False) for events in batches), normalisation)
+
+
+def write_columns(path: Path, columns: Mapping[str, NDArray[Any]], normalisation: Normalisation | None = None) -> None:
+    stream_columns(path, [columns], lambda: normalisation)
+
+
+def stream_columns(
+    path: Path,
+    batches: Iterable[Mapping[str, NDArray[Any]]],
+    normalisation: Callable[[], Normalisation | None] = lambda: None,
 ) -> None:
-    _write(path, pa.table(dict(columns)), normalisation)
+    _write(path, (pa.table(dict(columns)) for columns in batches), normalisation)
 
 
 def read_events(path: Path) -> Events:
     return ak.from_arrow(pq.read_table(path, use_threads=False).combine_chunks())
+
+
+def event_batches(path: Path) -> Iterator[Events]:
+    """The file's events, in parts of bounded size."""
+    file = pq.ParquetFile(path)
+    for group in range(file.num_row_groups):
+        yield ak.from_arrow(file.read_row_group(group, use_threads=False).combine_chunks())
 
 
 def read_columns(paths: Sequence[Path], names: Sequence[str] | None = None) -> Columns:
@@ -51,7 +71,7 @@ def read_columns(paths: Sequence[Path], names: Sequence[str] | None = None) -> C
 
 
 def read_normalisation(path: Path) -> Normalisation:
-    return Normalisation(**json.loads(pq.read_schema(path).metadata[METADATA_KEY]))
+    return Normalisation(**json.loads(pq.read_metadata(path).metadata[METADATA_KEY]))
 
 
 def column_names(path: Path) -> list[str]:
@@ -62,13 +82,12 @@ def count_rows(path: Path) -> int:
     return int(pq.read_metadata(path).num_rows)
 
 
-def _write(path: Path, table: Any, normalisation: Normalisation | None) -> None:
-    metadata = {METADATA_KEY: json.dumps(asdict(normalisation))} if normalisation else None
-    pq.write_table(
-        table.replace_schema_metadata(metadata),
-        path,
-        row_group_size=ROW_GROUP_EVENTS,
-        compression="lz4",
-        use_dictionary=False,
-        write_statistics=False,
-    )
+def _write(path: Path, tables: Iterable[Any], normalisation: Callable[[], Normalisation | None]) -> None:
+    """There is at least one table."""
+    with ExitStack() as stack:
+        writer: Any = None
+        for table in tables:
+            writer = writer or stack.enter_context(pq.ParquetWriter(path, table.schema.remove_metadata(), **ENCODING))
+            writer.write_table(table, ROW_GROUP_EVENTS)
+        if totals := normalisation():
+            writer.add_key_value_metadata({METADATA_KEY: json.dumps(asdict(totals))})

@@ -19,10 +19,7 @@ def merge_sparse_bins(sums: Floats, sums_of_squares: Floats) -> Ints:
         running += sums[place], sums_of_squares[place]
         if effective_events(*running) >= LEAST_EFFECTIVE_EVENTS:
             closed, running = closed + 1, np.zeros(2)
-    while (
-        closed
-        and effective_events(*_pooled(merged >= closed - 1, sums, sums_of_squares)) < LEAST_EFFECTIVE_EVENTS
-    ):
+    while closed and effective_events(*_pooled(merged >= closed - 1, sums, sums_of_squares)) < LEAST_EFFECTIVE_EVENTS:
         closed -= 1
     return np.minimum(merged, closed - 1)
 

@@ -26,9 +26,7 @@ class Templates:
     shapes: Mapping[str, Mapping[str, Floats]]  # nuisance → sample → relative change of each bin at 1σ
 
 
-def workspace(
-    templates: Templates, scale: float, variances: Mapping[str, Floats] | None, poi: str
-) -> dict[str, Any]:
+def workspace(templates: Templates, scale: float, variances: Mapping[str, Floats] | None, poi: str) -> dict[str, Any]:
     """The pyhf workspace, with every yield times `scale` and Asimov data at the Standard Model.
 
     `variances` are those of the scaled yields from MC statistics, if it is to be a nuisance.
@@ -138,9 +136,7 @@ class Likelihood:
         """The slopes of the bins' means, and the information: the Hessian of −ln L on Asimov data."""
         means, step = self.model.expected_actualdata(point), 1e-6
         slopes = (
-            np.array(
-                [self.model.expected_actualdata(point + step * unit) - means for unit in np.eye(len(point))]
-            )
+            np.array([self.model.expected_actualdata(point + step * unit) - means for unit in np.eye(len(point))])
             / step
         )
         return slopes, (slopes / means) @ slopes.T + np.diag(self._widths**-2.0)

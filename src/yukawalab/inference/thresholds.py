@@ -19,9 +19,7 @@ def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Float
     return np.asarray(values[order][np.minimum(places, len(values) - 1)])
 
 
-def select_for_significance(
-    scores: Sequence[Floats], signal: Floats, background: Floats, group: Ints
-) -> Mask:
+def select_for_significance(scores: Sequence[Floats], signal: Floats, background: Floats, group: Ints) -> Mask:
     """Events above the thresholds that maximise S/√(S+B) on the other groups, with enough background left.
 
     `signal` and `background` are each event's part in S and in B. A score of −∞ never passes.
@@ -47,9 +45,7 @@ def select_for_significance(
     s, b, b_squared = map(above_in_other_groups, (signal, background, background**2))
     enough = effective_events(b, b_squared) >= MARGIN * LEAST_EFFECTIVE_EVENTS
     chosen = np.unravel_index(np.argmax(np.where(enough, significance(s, b), 0), axis=1), shape[1:])
-    return np.asarray(
-        usable & np.all([step >= cut[group] for step, cut in zip(steps, chosen, strict=True)], axis=0)
-    )
+    return np.asarray(usable & np.all([step >= cut[group] for step, cut in zip(steps, chosen, strict=True)], axis=0))
 
 
 def select_for_efficiency(score: Floats, weights: Floats, efficiency: float, group: Ints) -> Mask:

@@ -20,9 +20,7 @@ def exclusive_flavours(jets: Floats, partons: Particles) -> Ints:
     event = event_of_each(offsets_of(hard))
     nearest = np.argmax(cosine(jets[event], stacked(hard)[:, None]), axis=1)
     ranks = np.zeros(jets.shape[:2], int)
-    np.maximum.at(
-        ranks, (event, nearest), np.argmax(np.abs(flat(hard, "pdg"))[:, None] == PRECEDENCE, axis=1)
-    )
+    np.maximum.at(ranks, (event, nearest), np.argmax(np.abs(flat(hard, "pdg"))[:, None] == PRECEDENCE, axis=1))
     return PRECEDENCE[ranks]
 
 

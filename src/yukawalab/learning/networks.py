@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save
@@ -55,6 +56,10 @@ class Standardise(nn.Module):
         width = torch.as_tensor(inputs.std(axis=0, dtype=float))
         self.mean.copy_(torch.as_tensor(inputs.mean(axis=0, dtype=float)))
         self.width.copy_(torch.where(width > 0, width, 1.0))
+
+    def typical(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """Random inputs of the training sample's sizes, to try a model on."""
+        return np.asarray(rng.normal(self.mean.numpy(), self.width.numpy(), (*shape, len(self.mean))))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return (inputs - self.mean) / self.width

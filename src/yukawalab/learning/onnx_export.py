@@ -18,9 +18,7 @@ from yukawalab.learning.boosting import OnnxModel
 TOLERANCE = 1e-3
 
 
-def export_onnx(
-    path: Path, network: nn.Module, example: Floats, output: str, notes: Mapping[str, object]
-) -> None:
+def export_onnx(path: Path, network: nn.Module, example: Floats, output: str, notes: Mapping[str, object]) -> None:
     """The one input is called `inputs`. `notes` become JSON metadata; give the input names under "inputs".
 
     `example` has at least two rows, on which onnxruntime has to agree with the network.

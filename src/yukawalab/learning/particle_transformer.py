@@ -28,7 +28,6 @@ class ParticleTransformer(Network):
             nn.SiLU(),
             ExactLinear(2 * width, len(classes)),
         )
-        self.pooled_scale = 0.1
 
     def forward(self, particles: Tensor) -> Tensor:
         tokens = self.embed(self.standardise(particles))

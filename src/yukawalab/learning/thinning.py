@@ -14,6 +14,6 @@ def thin(weights: Floats, count: int, rng: np.random.Generator) -> Floats:
     sizes = np.abs(weights)
     if np.count_nonzero(sizes) <= count:
         return weights
-    bounds = np.log([sizes[sizes > 0].min() / 2, 2 * sizes.sum() / count])
-    level = np.exp(brentq(lambda log: np.minimum(sizes / np.exp(log), 1).sum() - count, *bounds, xtol=1e-3))
+    low, high = np.log([sizes[sizes > 0].min() / 2, 2 * sizes.sum() / count])
+    level = np.exp(brentq(lambda log: np.minimum(sizes / np.exp(log), 1).sum() - count, low, high, xtol=1e-3))
     return np.where(rng.random(len(sizes)) * level < sizes, np.sign(weights) * np.maximum(sizes, level), 0.0)

@@ -152,9 +152,7 @@ def _one_cycle(progress: float, warm_up: float = 0.1) -> float:
 def _optimiser(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     if recipe.optimiser == "adadelta":  # with Keras's defaults
         return torch.optim.Adadelta(model.parameters(), recipe.learning_rate, rho=0.95, eps=1e-7)
-    return torch.optim.AdamW(
-        model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
+    return torch.optim.AdamW(model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
 
 
 def _tensor(values: Floats | Ints) -> Tensor:
@@ -168,5 +166,5 @@ def _device() -> torch.device:
 def _has_bfloat16() -> bool:
     """Only where the hardware does it: emulated bfloat16 is slower than float32."""
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

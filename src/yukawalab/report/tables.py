@@ -33,6 +33,15 @@ def cell(row: Row, column: Column) -> str:
     return f"{value:,}" if isinstance(value, int) else format(value, column.format)
 
 
+def to_text(table: Table) -> str:
+    lines = [
+        [column.heading for column in table.columns],
+        *([cell(row, column) for column in table.columns] for row in table.rows),
+    ]
+    widths = [max(map(len, texts)) for texts in zip(*lines, strict=True)]
+    return "\n".join([table.caption, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)])
+
+
 def to_latex(table: Table) -> str:
     """A `table` environment; it needs the packages amsmath, amssymb and textcomp."""
 

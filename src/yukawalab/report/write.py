@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from yukawalab.report.content import Figure, Outcome, Table
+from yukawalab.report.content import Figure, Outcome, Report, Table
 from yukawalab.report.style import STYLE
 from yukawalab.report.tables import cell, to_latex, write_csv
 
@@ -26,11 +26,15 @@ def write_report(outcome: Outcome, provenance: Mapping[str, object], publish: Pu
                 path.write_text(to_latex(item), encoding="utf-8")
         elif isinstance(item, Figure):
             images[item.name] = base64.b64encode(_write_figure(item, publish)).decode()
+    with publish("report.html") as path:
+        write_page(path, outcome.report, provenance, images)
+
+
+def write_page(path: Path, report: Report, provenance: Mapping[str, object], images: Mapping[str, str]) -> None:
+    """`images` are the figures' PNG files, in base 64. A page that is not of one run has no `provenance`."""
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True)
-    page = template.render(report=outcome.report, provenance=provenance, images=images, cell=cell)
-    with publish("report.html") as path:
-        path.write_text(page, encoding="utf-8")
+    path.write_text(template.render(report=report, provenance=provenance, images=images, cell=cell), encoding="utf-8")
 
 
 def _write_figure(figure: Figure, publish: Publish) -> bytes:

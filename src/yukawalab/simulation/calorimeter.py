@@ -44,9 +44,7 @@ def tower_at(towers: Towers, eta: float, phi: float) -> int:
     """The tower's number, or −1 outside the calorimeter."""
     if not abs(eta) < towers.eta_max:
         return -1
-    ring = min(
-        int((eta + towers.eta_max) * (towers.eta_towers / (2 * towers.eta_max))), towers.eta_towers - 1
-    )
+    ring = min(int((eta + towers.eta_max) * (towers.eta_towers / (2 * towers.eta_max))), towers.eta_towers - 1)
     sector = min(int((phi + math.pi) * (towers.phi_towers / (2 * math.pi))), towers.phi_towers - 1)
     return ring * towers.phi_towers + sector
 
@@ -64,9 +62,7 @@ def log_normal_factor(relative_variance: float, rng: np.random.Generator) -> flo
 
 
 @compiled(inline="always")
-def particle_flow(
-    towers: Towers, sums: tuple[float, float, float], rng: np.random.Generator
-) -> tuple[float, float]:
+def particle_flow(towers: Towers, sums: tuple[float, float, float], rng: np.random.Generator) -> tuple[float, float]:
     """From a tower's true energy, its tracks' energy and their variance: a neutral energy and a track factor.
 
     A significant excess over the tracks is a neutral particle. Otherwise the tracks move to the weighted mean.
@@ -77,9 +73,7 @@ def particle_flow(
     if energy < towers.energy_min_gev or energy**2 < towers.significance_min**2 * variance:
         energy = 0.0
     excess = energy - track_energy
-    if excess > towers.energy_min_gev and excess**2 > towers.significance_min**2 * (
-        variance + track_variance
-    ):
+    if excess > towers.energy_min_gev and excess**2 > towers.significance_min**2 * (variance + track_variance):
         return excess, 1.0
     if track_variance == 0.0:
         return 0.0, 1.0

@@ -73,9 +73,7 @@ def _respond(
     hadron_resolution, lepton_resolution = resolutions
     radius, half_length = volume.radius_mm, volume.half_length_mm
     out_offsets = np.zeros(len(offsets), np.int64)
-    labels = np.zeros(
-        (2, 2 * len(pdg)), np.int8
-    )  # a particle gives at most a track and a tower, or two towers
+    labels = np.zeros((2, 2 * len(pdg)), np.int8)  # a particle gives at most a track and a tower, or two towers
     values = np.zeros((9, 2 * len(pdg)), np.float32)
 
     # Each tower that an event hits gets a slot, with the sums that `particle_flow` takes.
@@ -101,9 +99,7 @@ def _respond(
                 x, y, z = path.x, path.y, path.z
             else:
                 x, y, z = line_exit(p, origin, radius, half_length)
-            eta = math.copysign(
-                math.log((math.sqrt(x * x + y * y + z * z) + abs(z)) ** 2 / (x * x + y * y)) / 2, z
-            )
+            eta = math.copysign(math.log((math.sqrt(x * x + y * y + z * z) + abs(z)) ** 2 / (x * x + y * y)) / 2, z)
             phi = math.atan2(y, x)
 
             track, track_energy, resolution = -1, 0.0, 0.0

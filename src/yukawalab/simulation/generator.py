@@ -102,8 +102,6 @@ def read_batch(batch: Any) -> tuple[Record, Floats, Floats]:
         mother=batch_rows(entries["mother1"].data, offsets),
         momentum=tuple(entries["p"][field].data for field in PYTHIA_FIELDS),
         # The index is −1 for a particle from the origin.
-        vertex=tuple(
-            np.append(vertices.content[field].data, 0.0)[vertices.index.data] for field in PYTHIA_FIELDS
-        ),
+        vertex=tuple(np.append(vertices.content[field].data, 0.0)[vertices.index.data] for field in PYTHIA_FIELDS),
     )
     return record, ak.to_numpy(ak.Array(events["info"]["weights"])[:, 0]), entries["pol"].data[offsets[:-1]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from yukawalab.errors import InputError
 from yukawalab.simulation.importance import Outgoing, keep_probability
-from yukawalab.simulation.pythia import pythia8mc
+from yukawalab.simulation.pythia import UserHooks
 
 FIRST_OUTGOING = 5  # after the whole event, the beams and the incoming particles
 NEUTRINOS = (12, 14, 16)
@@ -13,7 +13,7 @@ VISIBLE = {1, 2, 3, 4, 5, 11, 13, 15, 21, 22}
 PATIENCE = 100_000  # hard events without one of the wanted Z decays
 
 
-class HardProcessFilter(pythia8mc.UserHooks):  # type: ignore[misc, name-defined]
+class HardProcessFilter(UserHooks):  # type: ignore[misc, valid-type]
     """Keeps the wanted Z decays and, given the beams' `energy`, samples events by their importance."""
 
     def __init__(self, key: str, z_decays: str, energy: float | None, seed: int) -> None:
@@ -33,9 +33,7 @@ class HardProcessFilter(pythia8mc.UserHooks):  # type: ignore[misc, name-defined
         if self._z_decays != "all" and _z_decay(process) != self._z_decays:
             self._unwanted += 1
             if self._unwanted > PATIENCE and not self.tried:
-                raise InputError(
-                    f"{self._key}.z_decays: the process has no {self._z_decays} Z; remove the key"
-                )
+                raise InputError(f"{self._key}.z_decays: the process has no {self._z_decays} Z; remove the key")
             return True
         self.tried += 1
         probability = 1.0 if self._energy is None else keep_probability(self._energy, _outgoing(process))

@@ -13,6 +13,8 @@ os.environ.pop("PYTHIA8DATA", None)
 
 import pythia8mc
 
+UserHooks = pythia8mc.UserHooks
+
 LARGEST_SEED = 900_000_000
 FB_PER_MB = 1e12
 QUIET = ("Print:quiet = on", "SLHA:verbose = 0", "Print:errors = off", "Print:verbosity = 0")

@@ -17,9 +17,7 @@ from yukawalab.errors import InputError
 SINGLE_THREADED = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
 CONNECT_SECONDS = 10
 
-warnings.filterwarnings(
-    "ignore", message="A worker was restarted"
-)  # loky does so to return a training's memory
+warnings.filterwarnings("ignore", message="A worker was restarted")  # loky does so to return a training's memory
 
 
 def open_executor(workers: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:
@@ -30,9 +28,7 @@ def open_executor(workers: int | None, scheduler: str | None) -> AbstractContext
 @contextmanager
 def _local(workers: int) -> Iterator[Executor]:
     # loky starts clean interpreters, as OpenMP needs, without importing the user's script again.
-    pool = loky.ProcessPoolExecutor(
-        workers, env=SINGLE_THREADED, initializer=_follow_parent, initargs=(os.getpid(),)
-    )
+    pool = loky.ProcessPoolExecutor(workers, env=SINGLE_THREADED, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
         yield pool
     finally:

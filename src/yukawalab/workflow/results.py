@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from yukawalab.config.base import Study
+from yukawalab.errors import InputError
 
 RESULTS_FORMAT = 1
 PACKAGES = ("yukawalab", "pythia8mc", "fastjet", "numpy", "numba", "torch", "scikit-learn", "pyhf")
@@ -32,12 +33,25 @@ def write_results(
 ) -> dict[str, list[dict[str, Any]]]:
     """Returns the tables as stored: plain values, with null for a number that is not finite."""
     stored = {
-        name: [{key: _plain(value) for key, value in row.items()} for row in rows]
-        for name, rows in tables.items()
+        name: [{key: _plain(value) for key, value in row.items()} for row in rows] for name, rows in tables.items()
     }
     document = {"format": RESULTS_FORMAT, "provenance": provenance, "tables": stored}
     path.write_text(json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False), encoding="utf-8")
     return stored
+
+
+def read_results(directory: Path) -> tuple[dict[str, Any], dict[str, list[dict[str, Any]]]]:
+    """The provenance and the tables of a run that has finished its fit."""
+    path = directory / "results.json"
+    if not path.is_file():
+        raise InputError(f"{directory} has no results.json: finish the run first")
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > RESULTS_FORMAT:
+            raise InputError(f"{path} is from a newer yukawalab: upgrade to read it")
+        return document["provenance"], document["tables"]
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged: repeat the run, which reuses its finished work") from None
 
 
 def _plain(value: object) -> object:

@@ -36,9 +36,7 @@ class Batch:
     def events(self, particles: Particles) -> Events:
         if self.stored is not None:
             return self.stored
-        return (
-            self.record.events(self.weight, particles) if self.record else make_events(self.weight, particles)
-        )
+        return self.record.events(self.weight, particles) if self.record else make_events(self.weight, particles)
 
 
 class InputFile:

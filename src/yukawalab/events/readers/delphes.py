@@ -34,7 +34,8 @@ class DelphesFile(TreeFile):
 
     def _measured(self, part: Slice, details: bool) -> tuple[Particles, Floats]:
         charge = part["EFlowTrack.Charge"]
-        mass = part["EFlowTrack.Mass"] if "EFlowTrack.Mass" in part else PION_MASS  # older files have none
+        # Older files have no masses.
+        mass = part["EFlowTrack.Mass"] if "EFlowTrack.Mass" in part else PION_MASS  # noqa: SIM401 (not a dict)
         momenta = [_momenta(part, "EFlowTrack", "PT", mass)]
         momenta += [_momenta(part, branch, "ET", 0.0) for branch in ("EFlowPhoton", "EFlowNeutralHadron")]
         sizes = [len(each) for each in momenta]
@@ -46,26 +47,21 @@ class DelphesFile(TreeFile):
             # Delphes's modules differ in the sign of D0; the point of closest approach does not.
             phi = part["EFlowTrack.Phi"]
             side = np.sign(part["EFlowTrack.Xd"] * np.sin(phi) - part["EFlowTrack.Yd"] * np.cos(phi))
-            impact[: sizes[0]] = np.stack(
-                [side * np.abs(part["EFlowTrack.D0"]), part["EFlowTrack.DZ"], error], axis=1
-            )
+            impact[: sizes[0]] = np.stack([side * np.abs(part["EFlowTrack.D0"]), part["EFlowTrack.DZ"], error], axis=1)
             if "EFlowTrack.dNdx" in part:
                 time = part["EFlowTrack.TOuter"] * MM_PER_SECOND
                 readings[: sizes[0]] = np.stack([part["EFlowTrack.dNdx"], time, part["EFlowTrack.L"]], axis=1)
 
-        offsets = [
-            part.offsets(f"{branch}.Eta") for branch in ("EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron")
-        ]
+        offsets = [part.offsets(f"{branch}.Eta") for branch in ("EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron")]
         order = np.argsort(np.concatenate([event_of_each(each) for each in offsets]), kind="stable")
-        columns = (kind, np.pad(charge, (0, sum(sizes[1:]))), np.concatenate(momenta), impact)
-        return measured_particles(np.sum(offsets, axis=0), *(column[order] for column in columns)), readings[
-            order
-        ]
+        charge, momentum = np.pad(charge, (0, sum(sizes[1:]))), np.concatenate(momenta)
+        particles = measured_particles(
+            np.sum(offsets, axis=0), kind[order], charge[order], momentum[order], impact[order]
+        )
+        return particles, readings[order]
 
 
 def _momenta(part: Slice, branch: str, transverse: str, mass: Floats | float) -> Floats:
     pt, eta, phi = (part[f"{branch}.{name}"].astype(float) for name in (transverse, "Eta", "Phi"))
     eta = np.where(pt > 0, eta, 0)  # Delphes writes ±999.9 there
-    return np.stack(
-        [np.hypot(pt * np.cosh(eta), mass), pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)], axis=1
-    )
+    return np.stack([np.hypot(pt * np.cosh(eta), mass), pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta)], axis=1)

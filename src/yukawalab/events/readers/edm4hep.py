@@ -27,9 +27,7 @@ class Edm4hepFile(TreeFile):
 
     def _record(self, part: Slice) -> Record:
         offsets = part.offsets("Particle.PDG")
-        has_parent, parent = _first_link(
-            part, "Particle", "parents", "Particle#0.index", "_Particle_parents.index"
-        )
+        has_parent, parent = _first_link(part, "Particle", "parents", "Particle#0.index", "_Particle_parents.index")
         momentum = [part[f"Particle.momentum.{axis}"].astype(float) for axis in "xyz"]
         energy = np.hypot(np.linalg.norm(momentum, axis=0), part["Particle.mass"])
         vertex = [np.zeros(len(energy)), *(part[f"Particle.vertex.{axis}"] for axis in "xyz")]
@@ -80,6 +78,4 @@ def _first_link(part: Slice, collection: str, relation: str, *index_names: str) 
     """Whether each object has the relation, and the index within its event of the first one related."""
     begin, end = (part[f"{collection}.{relation}_{edge}"].astype(int) for edge in ("begin", "end"))
     name, event = part.first_of(*index_names), event_of_each(part.offsets(f"{collection}.{relation}_begin"))
-    return end > begin, np.append(part[name], -1)[
-        np.where(end > begin, part.offsets(name)[event] + begin, -1)
-    ]
+    return end > begin, np.append(part[name], -1)[np.where(end > begin, part.offsets(name)[event] + begin, -1)]

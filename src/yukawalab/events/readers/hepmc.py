@@ -43,9 +43,7 @@ class HepMCFile(EventFile):
                     event = reader.read()
                 if event is None:
                     break
-                self.units = (
-                    f"{event.momentum_unit.name.replace('EV', 'eV')}, {event.length_unit.name.lower()}"
-                )
+                self.units = f"{event.momentum_unit.name.replace('EV', 'eV')}, {event.length_unit.name.lower()}"
                 event.set_units(pyhepmc.Units.GEV, pyhepmc.Units.MM)
                 if event.cross_section is not None:  # a running estimate: the last is the best
                     self.cross_section_fb = plausible_cross_section(event.cross_section.xsec())

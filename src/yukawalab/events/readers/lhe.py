@@ -34,16 +34,10 @@ class LHEFile(EventFile):
         return Beams((beams.beamA, beams.beamB), 2 * (beams.energyA * beams.energyB) ** 0.5)
 
     def _read(self, truth: bool) -> Iterator[Batch]:
-        self.cross_section_fb = plausible_cross_section(
-            sum(process.xSection for process in self.header.procInfo)
-        )
+        self.cross_section_fb = plausible_cross_section(sum(process.xSection for process in self.header.procInfo))
         for events in self._in_batches(self._events()):
             offsets = offsets_from(np.array([len(event.particles) for event in events]))
-            rows = [
-                (p.id, p.status, p.mother1 - 1, p.e, p.px, p.py, p.pz)
-                for event in events
-                for p in event.particles
-            ]
+            rows = [(p.id, p.status, p.mother1 - 1, p.e, p.px, p.py, p.pz) for event in events for p in event.particles]
             columns = np.array(rows).T
             pdg, status, mother = columns[:3].astype(np.int32)
             record = Record(
@@ -55,9 +49,7 @@ class LHEFile(EventFile):
         with decompressed(self.path) as file:
             events = iter(pylhe.LHEFile.frombuffer(file, with_attributes=False).events)
             while True:
-                with warnings.catch_warnings(
-                    action="error", category=RuntimeWarning
-                ):  # its only word on a cut file
+                with warnings.catch_warnings(action="error", category=RuntimeWarning):  # its only word on a cut file
                     event = next(events, None)
                 if event is None:
                     return

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import awkward as ak
-import pyarrow.parquet as pq
 
-from yukawalab.events.readers.base import BATCH_EVENTS, Batch, EventFile
+from yukawalab.events.readers.base import Batch, EventFile
 from yukawalab.events.record import Beams
-from yukawalab.events.shards import read_normalisation
+from yukawalab.events.shards import event_batches, read_normalisation
 
 
 class ParticleShard(EventFile):
@@ -20,6 +19,5 @@ class ParticleShard(EventFile):
         return Beams((11, -11), read_normalisation(self.path).energy_gev)
 
     def _read(self, truth: bool) -> Iterator[Batch]:
-        for rows in pq.ParquetFile(self.path).iter_batches(BATCH_EVENTS):
-            events = ak.from_arrow(rows)
+        for events in event_batches(self.path):
             yield Batch(ak.to_numpy(events["weight"]), measured=events["particles"], stored=events)

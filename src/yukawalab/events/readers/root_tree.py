@@ -78,9 +78,7 @@ class TreeFile(EventFile):
                     measured = _from_collision(measured, record.collision_points())
                 yield Batch(self._weights(part), record, measured, readings)
             except KeyError as error:
-                raise InputError(
-                    f"{self.path} lacks the branch {error}, which a {self.format} file needs"
-                ) from None
+                raise InputError(f"{self.path} lacks the branch {error}, which a {self.format} file needs") from None
 
     def _slices(self, size: int) -> Iterator[Slice]:
         with open_root(self.path) as file:
@@ -103,9 +101,7 @@ class TreeFile(EventFile):
 def _from_collision(particles: Particles, points: list[Floats]) -> Particles:
     """Impact parameters that count from the collision, which is taken as known, and not from the origin."""
     offsets = offsets_of(particles)
-    x, y, z = (
-        values[event_of_each(offsets)] * (flat(particles, "impact_error") > 0) for values in points[1:]
-    )
+    x, y, z = (values[event_of_each(offsets)] * (flat(particles, "impact_error") > 0) for values in points[1:])
     columns = {name: flat(particles, name) for name in particles.fields}
     px, py, pz = (columns[name] for name in MOMENTUM[1:])
     pt = np.maximum(np.hypot(px, py), 1e-9)

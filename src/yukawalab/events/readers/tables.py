@@ -52,9 +52,7 @@ class TableFile(InputFile, ABC):
                     f"{self.path} lacks the column {own!r}: add it, or map another with tables.columns.{name}"
                 )
             if self.names.count(own) > 1:
-                raise InputError(
-                    f"{self.path} has {self.names.count(own)} columns named {own!r}: rename all but one"
-                )
+                raise InputError(f"{self.path} has {self.names.count(own)} columns named {own!r}: rename all but one")
         factors = {
             "momentum": TO_OUR_UNITS[self.layout.momentum_unit],
             "length": TO_OUR_UNITS[self.layout.length_unit],
@@ -64,8 +62,7 @@ class TableFile(InputFile, ABC):
             for rows in self._batches(list(dict.fromkeys(theirs.values()))):
                 if rows.num_rows:
                     yield {
-                        name: self._numbers(rows, own) * factors.get(wanted[name], 1.0)
-                        for name, own in theirs.items()
+                        name: self._numbers(rows, own) * factors.get(wanted[name], 1.0) for name, own in theirs.items()
                     }
                     done[0] += rows.num_rows
         if not done[0]:
@@ -115,9 +112,7 @@ class RootTable(TableFile):
         with self._tree() as tree:
             for start in range(0, tree.num_entries, TABLE_BATCH_ROWS):
                 span = {"entry_start": start, "entry_stop": start + TABLE_BATCH_ROWS}
-                yield pa.table(
-                    {name: ak.to_arrow(tree[name].array(**span), extensionarray=False) for name in names}
-                )
+                yield pa.table({name: ak.to_arrow(tree[name].array(**span), extensionarray=False) for name in names})
 
     @contextmanager
     def _tree(self) -> Iterator[Any]:
@@ -125,9 +120,7 @@ class RootTable(TableFile):
         with open_root(self.path) as file:
             classes = file.classnames(cycle=False)
             trees = [
-                name
-                for name, kind in classes.items()
-                if kind in ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+                name for name, kind in classes.items() if kind in ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
             ]
             if not trees:
                 raise InputError(f"{self.path} holds no TTree or RNTuple")

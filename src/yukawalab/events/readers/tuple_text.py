@@ -31,9 +31,7 @@ class TupleFile(EventFile):
             for line in file:
                 if b"TUPLE" in line or FOOTER in line:
                     if weight is not None:
-                        if [row[4] for row in particles if abs(row[4]) == 16] != [16, -16] or particles[0][
-                            4
-                        ] != 16:
+                        if [row[4] for row in particles if abs(row[4]) == 16] != [16, -16] or particles[0][4] != 16:
                             raise ValueError("each tau should start with its neutrino, and the τ− come first")
                         yield weight, particles
                     if FOOTER in line:
@@ -58,6 +56,4 @@ def _with_parents(rows: Floats, counts: Ints) -> Record:
     codes[places], status[places], mother[places] = pdg, STABLE, tau
     parents = offsets[:-1, None] + np.arange(len(PARENTS))
     codes[parents], status[parents], mother[parents] = PARENTS, DECAYED, (-1, 0, 0)
-    return Record(
-        offsets, codes, status, batch_rows(mother, offsets), list(momenta.T), [np.zeros(len(codes))] * 4
-    )
+    return Record(offsets, codes, status, batch_rows(mother, offsets), list(momenta.T), [np.zeros(len(codes))] * 4)

@@ -29,22 +29,16 @@ HEAVIEST_WEIGHT = 15.0  # in units of the background's median
 class Events:
     """A learner's view of the study's events. `images` has a file for each shard, or none."""
 
-    def __init__(
-        self, learner: Learner, samples: Sequence[Sample], variables: Shards, images: Sequence[Path]
-    ) -> None:
+    def __init__(self, learner: Learner, samples: Sequence[Sample], variables: Shards, images: Sequence[Path]) -> None:
         self.learner = learner
         self.data = Dataset(samples, variables, PAPER_VARIABLES)
-        self.names = measured_names(self.data.paths[0]) if learner.variables is None else learner.variables
-        self.eligible = (
-            passes_cuts(self.data.columns) if learner.after_cuts else np.ones(len(self.data), bool)
-        )
+        self.names = measured_names() if learner.variables is None else learner.variables
+        self.eligible = passes_cuts(self.data.columns) if learner.after_cuts else np.ones(len(self.data), bool)
         self._images = images
 
     def inputs(self, chosen: Mask) -> Inputs:
         if self.learner.model == "cnn":
-            parts = [
-                read_events(path)["image"][rows] for path, rows in self.data.by_shard(chosen, self._images)
-            ]
+            parts = [read_events(path)["image"][rows] for path, rows in self.data.by_shard(chosen, self._images)]
             return Images(ak.concatenate(parts), self.learner.colours)
         return as_matrix(self.data.read_rows(self.names, chosen), self.names)
 
@@ -56,7 +50,7 @@ class Events:
         if self.learner.model == "bdt":
             weights = np.maximum(weights, 0)  # AdaBoost takes no negative weight
         signal, background = (weights * side for side in (self.data.is_signal, ~self.data.is_signal))
-        counts = [np.count_nonzero(side) for side in (signal, background)]
+        counts = [int(np.count_nonzero(side)) for side in (signal, background)]
         if min(counts) < LEAST_TRAINING_EVENTS:
             raise InputError(
                 f"sizes.events: only {counts[0]} signal and {counts[1]} background events are there to train "
@@ -97,10 +91,9 @@ def train_classifier(
         return Samples(events.inputs(rows), events.data.is_signal[rows].astype(int), weights[rows])
 
     if learner.recipe is None:
-        inputs, is_signal, _ = take(weights != 0)
-        save_adaboost(
-            path, fit_adaboost(np.asarray(inputs), is_signal, weights[weights != 0], seed), events.names
-        )
+        rows = weights != 0
+        trees = fit_adaboost(np.asarray(events.inputs(rows)), events.data.is_signal[rows], weights[rows], seed)
+        save_adaboost(path, trees, events.names)
         return
     training, validation = map(take, hold_out(weights != 0))
 

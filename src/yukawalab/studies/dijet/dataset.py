@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from yukawalab.arrays import Ints, Mask
-from yukawalab.events.shards import Columns, count_rows, read_columns, read_normalisation
+from yukawalab.events.shards import Columns, count_rows, read_columns
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS, Sample
+from yukawalab.studies.dijet.totals import SampleTotals
 
 Shards = Sequence[Sequence[Path]]  # the files of each sample
 CLASSES = (*DECAYS, "background")
@@ -29,6 +30,9 @@ class Dataset:
         self.is_signal: Mask = np.array([sample.is_signal for sample in samples])[self.sample]
         is_decay = [self.columns["true_higgs_decay"] == code for code in DIJET_DECAYS.values()]
         decay = np.select(is_decay, range(len(DIJET_DECAYS)), DECAYS.index("other"))
+        declared = np.array([DECAYS.index(s.higgs_decay) if s.higgs_decay else -1 for s in samples])[self.sample]
+        decay = np.where(declared >= 0, declared, decay)
+        self.has_true_class: Mask = ~self.is_signal | (declared >= 0) | (self.columns["true_higgs_decay"] > 0)
         self.true_class: Ints = np.where(self.is_signal, decay, BACKGROUND)
         self._row_in_sample = np.concatenate([np.arange(total.stored) for total in self.totals])
 
@@ -41,6 +45,17 @@ class Dataset:
     def group(self, folds: int, groups: int) -> Ints:
         """A second way to split the events, which gives each group the same share of every fold."""
         return self._row_in_sample // folds % groups
+
+    def true_flavours(self) -> tuple[Ints, Mask]:
+        """The |PDG codes| of each event's two jets, and whether they are known."""
+        flavours = np.stack([self.columns[f"true_flavour_{jet}"] for jet in (1, 2)], axis=1)
+        is_recorded = np.bincount(self.sample, flavours.any(axis=1))[self.sample] > 0
+        is_recorded |= np.array([not sample.from_files for sample in self.samples])[self.sample]
+        is_dijet = self.true_class < len(DIJET_DECAYS)
+        flavours[is_dijet & ~is_recorded] = np.array([*DIJET_DECAYS.values()])[
+            self.true_class[is_dijet & ~is_recorded], None
+        ]
+        return flavours, is_recorded | is_dijet
 
     def of_process(self, process: str) -> Mask:
         return np.asarray(np.array([sample.process == process for sample in self.samples])[self.sample])
@@ -62,17 +77,3 @@ class Dataset:
             for path, rows in self.by_shard(chosen, self.paths)
         ]
         return {name: np.concatenate([part[name] for part in parts]) for name in names}
-
-
-class SampleTotals:
-    def __init__(self, sample: Sample, paths: Sequence[Path]) -> None:
-        shards = [read_normalisation(path) for path in paths]
-        self.stored = sum(count_rows(path) for path in paths)
-        self.generated = sum(shard.generated for shard in shards)
-        self.sum_weights = sum(shard.sum_weights for shard in shards)
-        estimate = sum(shard.cross_section_fb * shard.generated for shard in shards) / self.generated
-        error = float(np.hypot.reduce([shard.cross_section_error_fb * shard.generated for shard in shards]))
-        self.cross_section_fb = sample.branching_ratio * (sample.cross_section_fb or estimate)
-        self.cross_section_error_fb = (
-            0.0 if sample.cross_section_fb else sample.branching_ratio * error / self.generated
-        )

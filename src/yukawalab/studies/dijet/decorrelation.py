@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yukawalab.arrays import Floats, Mask
+from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.inference.thresholds import GROUPS, select_for_significance
 from yukawalab.studies.dijet.yields import Yields
 
@@ -11,7 +11,7 @@ MASS_EDGES = np.arange(95.0, 146.0, 2.0)  # GeV: the range of a sideband fit
 PEAK = (115.0, 131.0)
 
 
-def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: Floats) -> Floats:
+def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: Ints) -> Floats:
     """Minus the share of the background at the event's mass that scores higher, in the other groups."""
     flat = np.full(len(score), -np.inf)
     mass_bin = np.digitize(mass, MASS_EDGES)
@@ -31,7 +31,5 @@ def decorrelated_selection(yields: Yields) -> tuple[Mask, Mask]:
     mass = yields.data.columns["m_jj"]
     score = decorrelated_score(yields.scores["best"], mass, yields.background, yields.group)
     in_peak = (mass > PEAK[0]) & (mass < PEAK[1])
-    selected = select_for_significance(
-        [score], yields.signal * in_peak, yields.background * in_peak, yields.group
-    )
+    selected = select_for_significance([score], yields.signal * in_peak, yields.background * in_peak, yields.group)
     return selected, selected & in_peak

@@ -12,8 +12,8 @@ from yukawalab.events.model import Kind, Particles, flat, offsets_of, stacked
 from yukawalab.events.shards import (
     Columns,
     count_rows,
+    event_batches,
     read_columns,
-    read_events,
     read_normalisation,
     write_columns,
 )
@@ -57,8 +57,8 @@ def tag_sample(path: Path, model: Path, events: Shards, sample: int, preselectio
     tagger, passes = ParticleTransformer.load(model), read_columns([preselection])["score"] > SKIM_LOG_ODDS
     start = sum(count_rows(source) for paths in events[:sample] for source in paths)
     parts = []
-    for source in events[sample]:
-        particles = read_events(source)["particles"]
+    for batch in (batch for source in events[sample] for batch in event_batches(source)):
+        particles = batch["particles"]
         rows = np.flatnonzero(passes[start : start + len(particles)])
         parts.append({"row": start + rows} | tag_columns(tagger, particles[rows]))
         start += len(particles)
@@ -73,7 +73,7 @@ class Skim:
         self.columns = read_columns(tags)
         self.rows: Ints = self.columns.pop("row")
         chosen = np.isin(np.arange(len(self.data)), self.rows)
-        self.columns |= self.data.read_rows(measured_names(self.data.paths[0]), chosen)
+        self.columns |= self.data.read_rows(measured_names(), chosen)
 
 
 def train_event_model(
@@ -99,9 +99,7 @@ def train_event_model(
             "add some, or set flavour_fit = false"
         )
     weights = weights * (CLASS_PRIORS / totals)[classes]
-    training, validation = (
-        Samples(inputs[rows], classes[rows], weights[rows]) for rows in hold_out(available)
-    )
+    training, validation = (Samples(inputs[rows], classes[rows], weights[rows]) for rows in hold_out(available))
 
     def build() -> Perceptron:
         network = Perceptron(list(columns), HIDDEN, len(CLASSES), dropout=0.05, activation="silu")
@@ -110,9 +108,7 @@ def train_event_model(
 
     recipe = Recipe(epochs, 512, learning_rate=3e-3, one_cycle=True, weight_decay=0.3)
     network, history = train(build, cross_entropy, training, validation, recipe, seed)
-    network.save(
-        path, history=history, classes=CLASSES, to_real_priors=np.log(totals / CLASS_PRIORS).tolist()
-    )
+    network.save(path, history=history, classes=CLASSES, to_real_priors=np.log(totals / CLASS_PRIORS).tolist())
 
 
 def classify(columns: Columns, preselection: Path, model: Path) -> Columns:

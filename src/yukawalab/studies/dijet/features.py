@@ -1,12 +1,14 @@
 """The second stage: from measured particles to a row of variables for each event."""
 
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import awkward as ak
 import numpy as np
 
-from yukawalab.events.model import Events
-from yukawalab.events.shards import Columns, column_names, read_events, read_normalisation, write_columns
+from yukawalab.events.model import MEASURED, Events, jagged, make_events
+from yukawalab.events.shards import Columns, event_batches, read_normalisation, stream_columns
 from yukawalab.jets.clustering import Durham
 from yukawalab.jets.flavour import exclusive_flavours
 from yukawalab.studies.dijet.shapes import MOST_JETS, shape_variables
@@ -22,16 +24,27 @@ def event_variables(events: Events, energy: float, with_shapes: bool) -> Columns
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def measured_names(path: Path) -> list[str]:
-    """The columns of a shard of variables that a model may see."""
-    return [name for name in column_names(path) if name != "weight" and not name.startswith("true_")]
+def is_measured(name: str) -> bool:
+    """Whether a model may see this column."""
+    return name not in ("weight", "status") and not name.startswith("true_")
+
+
+@cache
+def variable_types() -> dict[str, np.dtype[Any]]:
+    """Of all the columns that a shard of variables can have."""
+    nothing = jagged(np.zeros(2, int), dict.fromkeys(MEASURED, np.empty(0, np.float32)))
+    columns = _batch(make_events(np.ones(1), nothing), 1.0, with_shapes=True)
+    return {name: values.dtype for name, values in columns.items()}
+
+
+def measured_names() -> list[str]:
+    return list(filter(is_measured, variable_types()))
 
 
 def variables_shard(path: Path, source: Path, with_shapes: bool) -> None:
     normalisation = read_normalisation(source)
-    write_columns(
-        path, event_variables(read_events(source), normalisation.energy_gev, with_shapes), normalisation
-    )
+    batches = (event_variables(events, normalisation.energy_gev, with_shapes) for events in event_batches(source))
+    stream_columns(path, batches, lambda: normalisation)
 
 
 def _batch(events: Events, energy: float, with_shapes: bool) -> Columns:
@@ -41,9 +54,7 @@ def _batch(events: Events, energy: float, with_shapes: bool) -> Columns:
     if with_shapes:
         measured |= shape_variables(particles, durham, energy)
     flavours = exclusive_flavours(durham.jets(2), events["partons"])
-    compact = {
-        name: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for name, v in measured.items()
-    }
+    compact = {name: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for name, v in measured.items()}
     return compact | {
         "weight": ak.to_numpy(events["weight"]).astype(float),
         "true_higgs_decay": ak.to_numpy(events["higgs_decay"]).astype(np.int32),

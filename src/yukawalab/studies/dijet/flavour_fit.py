@@ -38,11 +38,7 @@ class FlavourFit:
         return workspace(templates, scale, variances, self._strengths[0])
 
     def tables(self) -> Tables:
-        missing = [
-            coupling_row("best", decay, None)
-            for decay in DIJET_DECAYS
-            if f"mu_{decay}" not in self._strengths
-        ]
+        missing = [coupling_row("best", decay, None) for decay in DIJET_DECAYS if f"mu_{decay}" not in self._strengths]
         if not self._strengths:
             return {"couplings": missing}
         noise, bias = self._simulation_noise()
@@ -55,7 +51,7 @@ class FlavourFit:
         with_ours = _figures(
             Likelihood(workspace(self._templates, 1.0, self._variances, self._strengths[0])), self._strengths
         )
-        couplings = [
+        couplings: list[Row] = [
             {"method": "best"}
             | row
             | {"with_our_mc_statistics": float(ours), "bias_from_mc": float(shift), "status": "ok"}
@@ -93,23 +89,16 @@ class FlavourFit:
             varied = {}
             for name, expected in self._templates.yields.items():
                 spread = np.log1p(self._variances[name] / np.maximum(expected**2, 1e-300))
-                varied[name] = expected * np.exp(
-                    sign * np.sqrt(spread) * draws[name] - abs(sign) * spread / 2
-                )
+                varied[name] = expected * np.exp(sign * np.sqrt(spread) * draws[name] - abs(sign) * spread / 2)
             templates = replace(self._templates, yields=varied)
             likelihoods = (self._statistical(1.0, templates), Likelihood(self.workspace(1.0, templates)))
             return np.array([np.sqrt(np.diag(each.covariance(self._strengths))) for each in likelihoods])
 
         draws = [
-            {
-                name: self._rng.standard_normal(len(expected))
-                for name, expected in self._templates.yields.items()
-            }
+            {name: self._rng.standard_normal(len(expected)) for name, expected in self._templates.yields.items()}
             for _ in range(REPLICA_PAIRS)
         ]
-        plus, minus = (
-            np.array([widths(draw, sign) for draw in draws]) / widths(draws[0], 0) for sign in (1, -1)
-        )
+        plus, minus = (np.array([widths(draw, sign) for draw in draws]) / widths(draws[0], 0) for sign in (1, -1))
         return np.sqrt(np.mean((plus - minus) ** 2, axis=0)) / 2, np.mean(plus + minus, axis=0)[0] / 2 - 1
 
     def _structure(self) -> Tables:
@@ -124,13 +113,10 @@ class FlavourFit:
         impacts: list[Row] = []
         for nuisance in likelihood.nuisances:
             reduction = variances - np.diag(likelihood.covariance(self._strengths, fixed=[nuisance]))
-            impacts.append(
-                {"nuisance": nuisance} | dict(zip(decays, np.sqrt(np.maximum(reduction, 0)), strict=True))
-            )
+            impacts.append({"nuisance": nuisance, **dict(zip(decays, np.sqrt(np.maximum(reduction, 0)), strict=True))})
         return {
             "correlations": [
-                {"decay": d} | dict(zip(decays, row, strict=True))
-                for d, row in zip(decays, correlation, strict=True)
+                {"decay": d} | dict(zip(decays, row, strict=True)) for d, row in zip(decays, correlation, strict=True)
             ],
             "impacts": impacts,
         }
@@ -144,18 +130,14 @@ class FlavourFit:
         for name, value in injected.items():
             fitted = np.array([fit[name] for fit in fits])
             mean = Estimate(fitted.mean(), fitted.std(ddof=1) / np.sqrt(TOYS))
-            rows.append(
-                {"decay": name.removeprefix("mu_"), "injected": value} | columns_of("fitted", mean, "error")
-            )
+            rows.append({"decay": name.removeprefix("mu_"), "injected": value, **columns_of("fitted", mean, "error")})
         return rows
 
 
 def _figures(likelihood: Likelihood, strengths: list[str]) -> Floats:
     """1σ on each strength, but the 95% limit for ss."""
     widths = np.sqrt(np.diag(likelihood.covariance(strengths)))
-    return np.array(
-        [likelihood.upper_limit(n) if n == "mu_ss" else w for n, w in zip(strengths, widths, strict=True)]
-    )
+    return np.array([likelihood.upper_limit(n) if n == "mu_ss" else w for n, w in zip(strengths, widths, strict=True)])
 
 
 def _kappa(coupling: Row) -> Row:

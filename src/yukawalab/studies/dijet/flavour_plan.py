@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from yukawalab.studies.dijet.event_model import classify_events, tag_sample, train_event_model
 from yukawalab.studies.dijet.flavours import FLAVOUR_CODES
+from yukawalab.studies.dijet.methods import EVENT_MODEL, TAGGER_FILE, model_file
 from yukawalab.studies.dijet.plan import Plan
 from yukawalab.studies.dijet.samples import shard_count, tagger_collisions, with_higgs_decay
 from yukawalab.studies.dijet.tagger import tag_test_jets, train_tagger
@@ -26,7 +27,7 @@ class FlavourPlan:
         }
         shape = (sizes.tagger_width, sizes.tagger_layers, sizes.tagger_epochs)
         self.tagger = Task(
-            "models/tagger.safetensors",
+            TAGGER_FILE,
             train_tagger,
             self.jets["training"],
             *shape,
@@ -44,7 +45,7 @@ class FlavourPlan:
         data = (plan.samples, plan.variables, self.tags)
         self.models = [
             Task(
-                f"models/event-model.{fold}.safetensors",
+                model_file(EVENT_MODEL, fold),
                 train_event_model,
                 *data,
                 preselection,
@@ -70,9 +71,7 @@ class FlavourPlan:
         collisions = replace(collisions, settings=(*collisions.settings, *settings))
         shards: dict[str, list[Task]] = {flavour: [] for flavour in FLAVOUR_CODES}
         for flavour, codes in FLAVOUR_CODES.items():
-            count = shard_count(
-                study, share * study.sizes.tagger_events * FLAVOUR_SHARES.get(flavour, 1) / len(codes)
-            )
+            count = shard_count(study, share * study.sizes.tagger_events * FLAVOUR_SHARES.get(flavour, 1) / len(codes))
             for code in codes:
                 shards[flavour] += self._plan.simulate(
                     f"tagger.{purpose}.{code}", with_higgs_decay(collisions, code), count

@@ -1,4 +1,4 @@
-"""The CNN's pictures of events in η and φ. Colours: particle momentum, charge, jet momentum and b tags."""
+"""The CNN's pictures of events in η and φ."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from yukawalab.events.model import (
     offsets_of,
     stacked,
 )
-from yukawalab.events.shards import read_events, read_normalisation, write_events
+from yukawalab.events.shards import event_batches, read_normalisation, stream_events
 from yukawalab.jets.clustering import anti_kt_jets
 from yukawalab.jets.flavour import b_tags
 from yukawalab.kinematics.momenta import azimuth, pseudorapidity, size, sums_by
@@ -25,7 +25,8 @@ from yukawalab.kinematics.momenta import azimuth, pseudorapidity, size, sums_by
 # The paper's widths of 0.1 and 0.4 make its 33 rows if the narrow ones are centred on −1.0, ..., 1.0.
 _OUTER_EDGES = 1.05 + 0.4 * np.arange(1, 7)
 ETA_EDGES = np.concatenate([-_OUTER_EDGES[::-1], np.linspace(-1.05, 1.05, 22), _OUTER_EDGES])
-ROWS, COLUMNS, COLOURS = len(ETA_EDGES) - 1, 36, 4
+COLOUR_NAMES = ("particle_momentum", "charge", "jet_momentum", "b_tags")
+ROWS, COLUMNS, COLOURS = len(ETA_EDGES) - 1, 36, len(COLOUR_NAMES)
 
 
 def sparse_images(events: Events, card: BTag, energy: float, rng: np.random.Generator) -> Particles:
@@ -40,9 +41,9 @@ def sparse_images(events: Events, card: BTag, energy: float, rng: np.random.Gene
 
 
 def images_shard(path: Path, source: Path, card: BTag, seed: int) -> None:
-    normalisation = read_normalisation(source)
-    images = sparse_images(read_events(source), card, normalisation.energy_gev, np.random.default_rng(seed))
-    write_events(path, ak.Array({"image": images}), normalisation)
+    normalisation, rng = read_normalisation(source), np.random.default_rng(seed)
+    images = (sparse_images(events, card, normalisation.energy_gev, rng) for events in event_batches(source))
+    stream_events(path, (ak.Array({"image": batch}) for batch in images), lambda: normalisation)
 
 
 class Images:

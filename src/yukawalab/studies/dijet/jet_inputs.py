@@ -34,9 +34,7 @@ def jet_inputs(particles: Particles) -> Floats:
     points[:, 1:3] = track[:, :1] * momenta[:, [2, 1]] * [1, -1] / transverse(momenta)[:, None]
     points[:, 3] = track[:, 1]
     labels = (durham.membership(2), flat(particles, "kind"), flat(particles, "charge"))
-    return _fill(durham.offsets, durham.jets(2), momenta, points, track[:, 2:].copy(), labels).astype(
-        np.float16
-    )
+    return _fill(durham.offsets, durham.jets(2), momenta, points, track[:, 2:].copy(), labels).astype(np.float16)
 
 
 @compiled()

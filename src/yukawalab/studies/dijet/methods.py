@@ -8,6 +8,9 @@ from yukawalab.learning.training import Recipe
 from yukawalab.studies.dijet.variables import PAPER_VARIABLES
 
 PAPER_LAYERS = (100, 100, *[90] * 7)
+EVENT_MODEL = "event-model"
+TAGGER_FILE = "models/tagger.safetensors"
+WORKSPACE_FILE = "workspace.json"
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,10 @@ class Learner:
     filters: int = 0
     after_cuts: bool = False
 
-    @property
-    def suffix(self) -> str:
-        return ".onnx" if self.model == "bdt" else ".safetensors"
+
+def model_file(method: str, fold: int) -> str:
+    """Within a run directory."""
+    return f"models/{method}.{fold}{'.onnx' if method.endswith('bdt') else '.safetensors'}"
 
 
 def learner_of(method: str, sizes: DijetSizes) -> Learner:

@@ -5,13 +5,20 @@ from yukawalab.report.content import Outcome
 from yukawalab.simulation.generator import Generator
 from yukawalab.simulation.pythia import configure_pythia
 from yukawalab.studies.dijet.dataset import Dataset
+from yukawalab.studies.dijet.file_samples import check_files, file_samples
 from yukawalab.studies.dijet.flavour_plan import FlavourPlan
 from yukawalab.studies.dijet.plan import Plan
 from yukawalab.studies.dijet.results import FlavourFiles, conclude
 from yukawalab.studies.dijet.samples import collisions_of
+from yukawalab.studies.dijet.totals import SampleTotals
 from yukawalab.studies.dijet.variables import PAPER_VARIABLES
 from yukawalab.studies.dijet.yields import Yields
+from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run
+
+BYTES_PER_EVENT = 2200  # particles, variables and images
+MAPPED_BYTES_PER_JET_EVENT = 2700  # the tagger's inputs, while it trains
+BASE_MEMORY, MEMORY_PER_EVENT, MEMORY_PER_LEARNT_EVENT = 0.8e9, 300, 1000  # bytes
 
 
 def check(study: DijetStudy) -> None:
@@ -19,12 +26,31 @@ def check(study: DijetStudy) -> None:
     configure_pythia(study.pythia, "pythia")
     configure_pythia(study.systematics.other_tune, "systematics.other_tune")
     for name, process in study.active_processes.items():
-        Generator(collisions_of(study, name, process), study.seed).generate(3)
+        if not process.files:
+            Generator(collisions_of(study, name, process), study.seed).generate(3)
+    check_files(study)
+
+
+def needs(study: DijetStudy) -> Needs:
+    sizes, processes = study.sizes, study.active_processes.values()
+    events = sizes.events * sum(process.share for process in processes if not process.files)
+    jet_events = 7 * sizes.tagger_events * study.flavour_fit
+    file_bytes = sum(file.path.stat().st_size for source in file_samples(study) for file in source.files)
+    learnt = min(events, sizes.network_events) * ("best" in study.methods)
+    return Needs(
+        disk_bytes=BYTES_PER_EVENT * (events + jet_events) + MAPPED_BYTES_PER_JET_EVENT * jet_events + file_bytes,
+        memory_bytes_per_worker=BASE_MEMORY + MEMORY_PER_EVENT * events + MEMORY_PER_LEARNT_EVENT * learnt,
+    )
 
 
 def run(study: DijetStudy, active: Run) -> Outcome | None:
     plan = Plan(study)
     flavour = FlavourPlan(plan) if study.flavour_fit else None
+    read = [(sample, shards) for sample, shards in zip(plan.samples, plan.events, strict=True) if sample.from_files]
+    if read:  # first, so that a missing cross section is asked for before the long work
+        active.execute("Reading files", [shard for _, shards in read for shard in shards])
+        for sample, shards in read:
+            SampleTotals(sample, active.paths(shards))
     active.execute(
         "Simulating events",
         [*(s for shards in plan.events for s in shards), *(flavour.shards if flavour else ())],
@@ -38,12 +64,8 @@ def run(study: DijetStudy, active: Run) -> Outcome | None:
     if not active.includes("fit"):
         return None
 
-    data = Dataset(
-        plan.samples, active.paths(plan.variables), (*PAPER_VARIABLES, "true_flavour_1", "true_flavour_2")
-    )
+    data = Dataset(plan.samples, active.paths(plan.variables), (*PAPER_VARIABLES, "true_flavour_1", "true_flavour_2"))
     files = (
-        FlavourFiles(*active.paths([*flavour.tests.values(), flavour.categories, flavour.tags]))
-        if flavour
-        else None
+        FlavourFiles(*active.paths([*flavour.tests.values(), flavour.categories, flavour.tags])) if flavour else None
     )
     return conclude(Yields(study, data, active.paths(plan.scores)), active.paths(plan.models), files, active)

@@ -1,13 +1,19 @@
 """The tasks of a study, from its events to the scores of its preselections."""
 
 from yukawalab.config.dijet import DijetStudy
+from yukawalab.events.files import AnyFile, FileVersion
+from yukawalab.events.readers.tables import TableFile
 from yukawalab.simulation.generator import Collisions
 from yukawalab.studies.dijet.classifiers import score_events, train_classifier
 from yukawalab.studies.dijet.features import variables_shard
+from yukawalab.studies.dijet.file_events import Chain
+from yukawalab.studies.dijet.file_samples import file_samples, table_columns
+from yukawalab.studies.dijet.file_shards import particles_from_file, variables_from_table
 from yukawalab.studies.dijet.images import images_shard
-from yukawalab.studies.dijet.methods import learner_of
+from yukawalab.studies.dijet.methods import Learner, learner_of, model_file
 from yukawalab.studies.dijet.samples import productions
 from yukawalab.studies.dijet.simulate import simulate_shard
+from yukawalab.workflow.directory import safe_name
 from yukawalab.workflow.seeds import derive_seed
 from yukawalab.workflow.task import Task
 
@@ -19,12 +25,12 @@ class Plan:
         self.names = [production.name for production in planned]
         self.samples = [production.sample for production in planned]
         self.events = [self.simulate(p.name, p.collisions, p.shards) for p in planned]
-        with_shapes = "best" in study.methods
-        self.variables = [
-            [Task(_beside(shard, "variables"), variables_shard, shard, with_shapes) for shard in shards]
-            for shards in self.events
-        ]
-        self.learners = {m: learner_of(m, study.sizes) for m in study.methods if m != "cuts"}
+        for source in file_samples(study):
+            self.names.append(safe_name(source.sample.process))
+            self.samples.append(source.sample)
+            self.events.append([self._read(self.names[-1], *numbered) for numbered in enumerate(source.files)])
+        self.variables = [[self._variables(shard) for shard in shards] for shards in self.events]
+        self.learners: dict[str, Learner] = {m: learner_of(m, study.sizes) for m in study.methods if m != "cuts"}
         self.images = self._images() if any(lr.model == "cnn" for lr in self.learners.values()) else []
         self.models: dict[str, list[Task]] = {}
         self.scores: dict[str, Task] = {}
@@ -46,12 +52,24 @@ class Plan:
             for n in range(shards)
         ]
 
+    def _read(self, name: str, number: int, file: AnyFile) -> Task:
+        """A flat table has no particles, and gives its variables at once."""
+        study, source, shard = self.study, FileVersion.of(file.path), f"{name}/{number:04}.parquet"
+        if isinstance(file, TableFile):
+            reading = (source, study.tables, table_columns(study), study.energy_gev)
+            return Task(f"events/variables/{shard}", variables_from_table, *reading)
+        seed = derive_seed(study.seed, name) + number
+        return Task(f"events/particles/{shard}", particles_from_file, source, Chain.of(study), seed)
+
+    def _variables(self, shard: Task) -> Task:
+        if shard.function is variables_from_table:
+            return shard
+        return Task(_beside(shard, "variables"), variables_shard, shard, "best" in self.study.methods)
+
     def _images(self) -> list[Task]:
         card, seed = self.study.detector.b_tag, self.study.seed
         return [
-            Task(
-                _beside(shard, "images"), images_shard, shard, card, derive_seed(seed, "b tag", shard.output)
-            )
+            Task(_beside(shard, "images"), images_shard, shard, card, derive_seed(seed, "b tag", shard.output))
             for shards in self.events
             for shard in shards
         ]
@@ -61,7 +79,7 @@ class Plan:
         data = (learner, self.samples, self.variables, self.images if learner.model == "cnn" else [])
         seeds = [derive_seed(self.study.seed, method, fold) for fold in range(folds)]
         self.models[method] = [
-            Task(f"models/{method}.{fold}{learner.suffix}", train_classifier, *data, folds, fold, seed)
+            Task(model_file(method, fold), train_classifier, *data, folds, fold, seed)
             for fold, seed in enumerate(seeds)
         ]
         output = f"events/scores/{method}.parquet"

@@ -14,6 +14,7 @@ from yukawalab.studies.dijet import decorrelation
 from yukawalab.studies.dijet.counting_couplings import FIGURES, paper_rate_rows, tagger_cut_row
 from yukawalab.studies.dijet.flavour_fit import FlavourFit
 from yukawalab.studies.dijet.flavours import FLAVOUR_OF_DECAY, tag_name
+from yukawalab.studies.dijet.methods import WORKSPACE_FILE
 from yukawalab.studies.dijet.pages import answer, flavour, selection
 from yukawalab.studies.dijet.tagging import TaggedJets, tagging_table
 from yukawalab.studies.dijet.templates import Histograms
@@ -21,7 +22,6 @@ from yukawalab.studies.dijet.yields import Yields
 from yukawalab.workflow.run import Run
 
 TITLE = "Higgs couplings to quarks from e+e- → ννH(→ jj)"
-WORKSPACE = "workspace.json"
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,7 @@ class FlavourFiles:
     tags: Sequence[Path]
 
 
-def conclude(
-    yields: Yields, models: Mapping[str, Sequence[Path]], files: FlavourFiles | None, run: Run
-) -> Outcome:
+def conclude(yields: Yields, models: Mapping[str, Sequence[Path]], files: FlavourFiles | None, run: Run) -> Outcome:
     study = yields.study
     tables: Tables = {
         "samples": yields.samples_table(),
@@ -46,9 +44,7 @@ def conclude(
     }
     if "fcnn" in study.methods:
         tables["matched_signal"] = yields.matched_table("fcnn")
-    if accuracy := [
-        row for m in ("cnn", "cnn-4-colours") if m in models for row in _accuracy_rows(m, models[m])
-    ]:
+    if accuracy := [row for m in ("cnn", "cnn-4-colours") if m in models for row in _accuracy_rows(m, models[m])]:
         tables["cnn_accuracy"] = accuracy
 
     sections = _fit_flavours(yields, files, tables, run) if files else []
@@ -81,16 +77,14 @@ def _fit_flavours(yields: Yields, files: FlavourFiles, tables: Tables, run: Run)
     sections = [flavour.steps_section(tables), flavour.tagger_section(tables, nominal)]
     if "correlations" not in tables:  # too few events for any bin
         return sections
-    with run.publishing(WORKSPACE) as path:
+    with run.publishing(WORKSPACE_FILE) as path:
         path.write_text(json.dumps(fit.workspace()))
     return [flavour.fit_section(tables, histograms), *sections]
 
 
 def _accuracy_rows(method: str, models: Sequence[Path]) -> list[Row]:
     rows: list[Row] = []
-    for epoch, folds in enumerate(
-        zip(*(read_notes(model)["history"] for model in models), strict=True), start=1
-    ):
+    for epoch, folds in enumerate(zip(*(read_notes(model)["history"] for model in models), strict=True), start=1):
         row: Row = {"method": method, "epoch": epoch}
         for sample, key in (("training", "metric"), ("validation", "validation_metric")):
             values = np.array([fold[key] for fold in folds])

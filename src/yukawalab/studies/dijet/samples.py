@@ -20,7 +20,11 @@ class Sample:
     process: str
     is_signal: bool
     branching_ratio: float = 1.0
-    cross_section_fb: float | None = None  # in place of the generator's
+    cross_section_fb: float | None = None  # in place of the generator's or the files'
+    from_files: bool = False
+    fb_per_weight: float | None = None  # if the weights hold the cross section
+    sum_weights: float | None = None  # before a skim
+    higgs_decay: str | None = None  # in place of the record's
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,11 @@ class Production:
 
 
 def productions(study: DijetStudy) -> list[Production]:
+    """The generated samples."""
     planned = []
     for name, process in study.active_processes.items():
+        if process.files:
+            continue
         collisions = collisions_of(study, name, process)
         sample = Sample(name, process.role == "signal", cross_section_fb=process.cross_section_fb)
         events = process.share * study.sizes.events
@@ -52,18 +59,23 @@ def productions(study: DijetStudy) -> list[Production]:
     return planned
 
 
-def collisions_of(study: DijetStudy, name: str, process: Process) -> Collisions:
+def shared_settings(study: DijetStudy) -> tuple[str, ...]:
+    """Pythia's, for every process and LHE file."""
     tracker = study.detector.tracker
     in_tracker = [
         "ParticleDecays:limitCylinder = on",
         f"ParticleDecays:xyMax = {tracker.radius_mm}",
         f"ParticleDecays:zMax = {tracker.half_length_mm}",
     ]
+    return (*(in_tracker if study.decays_in_tracker_only else ()), *study.pythia)
+
+
+def collisions_of(study: DijetStudy, name: str, process: Process) -> Collisions:
     return Collisions(
         key=f"processes.{name}",
         energy_gev=study.energy_gev,
         isr=study.isr_of(process),
-        settings=(*(in_tracker if study.decays_in_tracker_only else ()), *study.pythia, *process.pythia),
+        settings=(*shared_settings(study), *process.pythia),
         z_decays=process.z_decays,
         importance_sampling=study.importance_sampling and process.role == "background",
     )

@@ -36,18 +36,20 @@ def shape_variables(particles: Particles, durham: Durham, energy: float) -> Colu
     return variables | _recoils(variables, energy)
 
 
+def is_in_gev(name: str) -> bool:
+    return name.startswith(("e_", "m_", "p_"))
+
+
 def rescaled(variables: Columns, factor: float, energy: float) -> Columns:
     """The variables if every measured momentum were larger by `factor`."""
-    scaled = {name: v * factor if name.startswith(("e_", "m_", "p_")) else v for name, v in variables.items()}
+    scaled = {name: v * factor if is_in_gev(name) else v for name, v in variables.items()}
     return scaled | missing_masses(scaled, energy) | _recoils(scaled, energy)
 
 
 def _recoils(variables: Columns, energy: float) -> Columns:
     """Signed masses: what recoils against a W in a WW event is a W too."""
     parts = [name.removeprefix("m_") for name in variables if name.startswith("m_without_")]
-    squares = {
-        part: recoil_mass_squared(energy, variables[f"e_{part}"], variables[f"m_{part}"]) for part in parts
-    }
+    squares = {part: recoil_mass_squared(energy, variables[f"e_{part}"], variables[f"m_{part}"]) for part in parts}
     return {f"m_recoil_{part}": np.sign(square) * np.sqrt(np.abs(square)) for part, square in squares.items()}
 
 
@@ -103,9 +105,7 @@ class _Shapes:
 
     def four_jets(self) -> Columns:
         jets, membership = self.durham.jets(4), self.durham.membership(4)
-        pairs = np.stack(
-            [invariant_mass(jets[:, a] + jets[:, b]) for a, b in combinations(range(4), 2)], axis=1
-        )
+        pairs = np.stack([invariant_mass(jets[:, a] + jets[:, b]) for a, b in combinations(range(4), 2)], axis=1)
         most_like_w = np.argmin(np.abs(pairs - W_MASS), axis=1)
         tracks = self._by_jet(membership, 4, self.charge != 0)
         rows = np.arange(self.events)
@@ -135,8 +135,7 @@ class _Shapes:
                     f"e_{name}_seed": found[:, isolation.SEED_ENERGY],
                     f"n_tracks_{name}": found[:, isolation.CORE_TRACKS],
                     f"cos_{name}_missing": -cosine(core, self.visible),
-                    f"forward_charge_{name}": found[:, isolation.CORE_CHARGE]
-                    * cosine(self.visible - core, BEAM),
+                    f"forward_charge_{name}": found[:, isolation.CORE_CHARGE] * cosine(self.visible - core, BEAM),
                     f"rest_charge_{name}": found[:, isolation.CORE_CHARGE] * self._total(self.charge),
                 }
         return columns
@@ -159,8 +158,4 @@ class _Shapes:
         return np.bincount(self.event, values, self.events).astype(float)
 
     def _by_jet(self, membership: Ints, jets: int, values: Floats) -> Floats:
-        return (
-            np.bincount(self.event * jets + membership, values, self.events * jets)
-            .reshape(-1, jets)
-            .astype(float)
-        )
+        return np.bincount(self.event * jets + membership, values, self.events * jets).reshape(-1, jets).astype(float)

@@ -20,8 +20,7 @@ LEVELS = len(CONFIDENCE_EDGES) + 1
 def tag_cell(log_probabilities: Floats) -> Ints:
     """The likeliest flavour × LEVELS + how sure the tagger is."""
     return np.asarray(
-        log_probabilities.argmax(axis=1) * LEVELS
-        + np.digitize(log_probabilities.max(axis=1), CONFIDENCE_EDGES)
+        log_probabilities.argmax(axis=1) * LEVELS + np.digitize(log_probabilities.max(axis=1), CONFIDENCE_EDGES)
     )
 
 
@@ -65,7 +64,7 @@ class TaggedJets:
         right = self.rates[place, is_right].sum()
         change = np.zeros_like(self.rates)
         change[place] = np.where(is_right, size, -min(size * right / max(1 - right, 1e-9), 1.0))
-        return change
+        return np.asarray(change)
 
     def change_to(self, other: "TaggedJets") -> Floats:
         """Relative changes of `rates`, each shrunk by the share of it that is statistical noise."""
@@ -77,15 +76,12 @@ class TaggedJets:
 def tagging_table(nominal: TaggedJets, other_tune: TaggedJets) -> list[Row]:
     rows: list[Row] = []
     for flavour, against, mistag in (
-        (f, a, m)
-        for f in FLAVOURS
-        for a in FLAVOURS
-        for m in MISTAG_RATES
-        if f not in (a, "light") and a != "tau"
+        (f, a, m) for f in FLAVOURS for a in FLAVOURS for m in MISTAG_RATES if f not in (a, "light") and a != "tau"
     ):
         estimate = nominal.efficiency(flavour, against, mistag)
+        row: Row = {"flavour": flavour, "against": against, "mistag": mistag}
         rows.append(
-            {"flavour": flavour, "against": against, "mistag": mistag}
+            row
             | columns_of("efficiency", estimate, "error")
             | columns_of("other_tune", other_tune.efficiency(flavour, against, mistag))
             | {"status": "ok" if estimate else TOO_FEW}

@@ -37,9 +37,7 @@ class Histograms:
         # would hide their absence.
         shape, background = (len(CLASSES), len(LOG_ODDS_EDGES) + 1), yields.background[rows]
         fine = np.ravel_multi_index(self._fine_bins(""), shape)
-        sums, squares = (
-            np.bincount(fine, w, shape[0] * shape[1]).reshape(shape) for w in (background, background**2)
-        )
+        sums, squares = (np.bincount(fine, w, shape[0] * shape[1]).reshape(shape) for w in (background, background**2))
         self._merged = np.full(shape, -1)
         self.bin_categories: list[str] = []
         for number, category in enumerate(CLASSES):
@@ -71,9 +69,7 @@ class Histograms:
         )
 
     def _fine_bins(self, suffix: str) -> tuple[Ints, Ints]:
-        return self._classified[f"category{suffix}"], np.digitize(
-            self._classified[f"log_odds{suffix}"], LOG_ODDS_EDGES
-        )
+        return self._classified[f"category{suffix}"], np.digitize(self._classified[f"log_odds{suffix}"], LOG_ODDS_EDGES)
 
     def _fill(self, weights: Floats, suffix: str = "") -> dict[str, Floats]:
         bins = self._merged[self._fine_bins(suffix)] + 1  # 0 is for events that no bin takes
@@ -84,9 +80,7 @@ class Histograms:
 
     def _relative(self, shifts: dict[str, Floats]) -> dict[str, Floats]:
         return {
-            name: np.clip(
-                shift / np.where(self.yields[name], self.yields[name], np.inf), -LARGEST_SHIFT, LARGEST_SHIFT
-            )
+            name: np.clip(shift / np.where(self.yields[name], self.yields[name], np.inf), -LARGEST_SHIFT, LARGEST_SHIFT)
             for name, shift in shifts.items()
         }
 
@@ -94,9 +88,7 @@ class Histograms:
         """Each event's relative change of weight, to first order, from a change of the tag rates."""
         total = np.zeros(len(self._weight))
         for jet in range(2):
-            flavour = flavour_places(
-                self._yields.data.columns[f"true_flavour_{jet + 1}"][self._classified["row"]]
-            )
+            flavour = flavour_places(self._yields.data.columns[f"true_flavour_{jet + 1}"][self._classified["row"]])
             cell = tag_cell(np.stack([self._tags[tag_name(name, jet)] for name in FLAVOURS], axis=1))
             total += np.where(flavour >= 0, change[flavour, cell], 0)
         return total

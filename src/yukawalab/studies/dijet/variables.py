@@ -47,15 +47,11 @@ def basic_variables(particles: Particles, durham: Durham, energy: float) -> Colu
         "e_vis": visible[:, 0],
     }
     variables = missing_masses(variables, energy) | variables
-    return {name: np.where(counts >= 2, values, 0) for name, values in variables.items()} | {
-        "n_particles": counts
-    }
+    return {name: np.where(counts >= 2, values, 0) for name, values in variables.items()} | {"n_particles": counts}
 
 
 def missing_masses(variables: Columns, energy: float) -> Columns:
     return {
-        "m_miss": root(
-            (energy - variables["e_vis"]) ** 2 - variables["p_t"] ** 2
-        ),  # the paper leaves out p_l
+        "m_miss": root((energy - variables["e_vis"]) ** 2 - variables["p_t"] ** 2),  # the paper leaves out p_l
         "m_recoil": root(recoil_mass_squared(energy, variables["e_vis"], variables["m_jj"])),
     }

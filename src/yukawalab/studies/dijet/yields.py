@@ -45,10 +45,8 @@ class Yields:
         self.is_dijet = data.true_class < len(DIJET_DECAYS)
         self.group = data.group(study.sizes.folds, GROUPS)
         self.score_files = score_files
-        self.scores = {
-            method: read_columns([path], ["score"])["score"] for method, path in score_files.items()
-        }
-        self.selected = {
+        self.scores = {method: read_columns([path], ["score"])["score"] for method, path in score_files.items()}
+        self.selected: dict[str, Mask] = {
             method: self.select(method, self.signal, self.background) for method in study.methods
         }
 
@@ -60,16 +58,18 @@ class Yields:
     def samples_table(self) -> list[Row]:
         rows: list[Row] = []
         for name, process in self.study.active_processes.items():
-            totals = [
-                t for s, t in zip(self.data.samples, self.data.totals, strict=True) if s.process == name
-            ]
+            totals = [t for s, t in zip(self.data.samples, self.data.totals, strict=True) if s.process == name]
             weights = self.data.weight_fb[self.data.of_process(name)]
             cross_section = Estimate(
                 sum(t.cross_section_fb for t in totals),
                 float(np.hypot.reduce([t.cross_section_error_fb for t in totals])),
             )
             rows.append(
-                {"process": name, "role": process.role, "isr": self.study.isr_of(process)}
+                {
+                    "process": name,
+                    "role": process.role,
+                    "isr": None if process.files else self.study.isr_of(process),
+                }
                 | columns_of("cross_section_fb", cross_section)
                 | {"generated": sum(t.generated for t in totals), "simulated": len(weights)}
                 # Of the whole sample, and of its most densely sampled part, where the selections are
@@ -105,9 +105,9 @@ class Yields:
             self.data.is_signal[selected],
             self.is_dijet[selected],
         )
-        enough = has_enough(weight[~is_signal]) and weight[is_dijet].sum() > 0
+        enough, is_dijet = has_enough(weight[~is_signal]), is_dijet & self.data.has_true_class.all()
         merits = {
-            name: propagate(significance, weight * counts, weight * ~counts) if enough else None
+            name: propagate(significance, weight * counts, weight * ~counts) if enough and weight @ counts > 0 else None
             for name, counts in (("significance", is_signal), ("dijet_significance", is_dijet))
         }
         row: Row = {"method": method} | columns_of("signal", total(weight[is_signal]))
@@ -131,7 +131,7 @@ class Yields:
             | columns_of("efficiency", share(self.weight[events], selected[events]), "error")
             for method, selected in self.selected.items()
             for decay, events in by_decay.items()
-            if events.any()
+            if events.any() and self.data.has_true_class.all()
         ]
 
     def matched_table(self, baseline: str) -> list[Row]:
@@ -152,9 +152,7 @@ class Yields:
             is_known = row["status"] == "ok" and has_enough(reference)
             rows.append(
                 row
-                | columns_of(
-                    "ratio", propagate(np.divide, self.background * selected, reference) if is_known else None
-                )
+                | columns_of("ratio", propagate(np.divide, self.background * selected, reference) if is_known else None)
             )
         return rows
 

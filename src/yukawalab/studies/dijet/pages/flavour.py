@@ -25,22 +25,18 @@ WITH_SYSTEMATICS = Column("with_systematics", "With systematics", "with_systemat
 
 
 def fitted_couplings(tables: Tables) -> list[Row]:
-    return [
-        row | {"quantity": QUANTITIES[str(row["decay"])]}
-        for row in tables["couplings"]
-        if row["method"] == "best"
-    ]
+    return [row | {"quantity": QUANTITIES[str(row["decay"])]} for row in tables["couplings"] if row["method"] == "best"]
 
 
 def steps_section(tables: Tables) -> Section:
     rows = [
-        row | {"step": step}
-        for method, step in STEPS.items()
-        for row in tables["couplings"]
-        if row["method"] == method
+        row | {"step": step} for method, step in STEPS.items() for row in tables["couplings"] if row["method"] == method
     ]
     table = side_by_side(rows, "step", "decay", "value", "error")
-    caption = "Statistical precisions, on the same events. Each row adds one change to the row above, and has its own best thresholds."
+    caption = (
+        "Statistical precisions, on the same events. Each row adds one change to the row above, and has its own "
+        "best thresholds."
+    )
     return Section(
         "Where the gain comes from",
         [Table("steps", caption, [Column("step", "Change"), *columns_across(QUANTITIES)], table)],
@@ -78,8 +74,7 @@ def tagger_section(tables: Tables, jets: TaggedJets) -> Section:
 
 def fit_section(tables: Tables, histograms: Histograms) -> Section:
     fitted = {
-        str(row["decay"]): QUANTITIES[str(row["decay"])].replace("δ", "").split()[0]
-        for row in tables["correlations"]
+        str(row["decay"]): QUANTITIES[str(row["decay"])].replace("δ", "").split()[0] for row in tables["correlations"]
     }
     columns = [
         Column("quantity", "Quantity"),
@@ -106,13 +101,15 @@ def fit_section(tables: Tables, histograms: Histograms) -> Section:
             ),
             Table(
                 "fit",
-                "The nuisances for MC statistics are those of the real experiment's simulation; the size of ours shows as the errors, and in the last two columns.",
+                "The nuisances for MC statistics are those of the real experiment's simulation; the size of "
+                "ours shows as the errors, and in the last two columns.",
                 columns,
                 fitted_couplings(tables),
             ),
             Table(
                 "kappas",
-                "Coupling modifiers, if the Higgs boson's production and total width are the Standard Model's, so that μ = κ².",
+                "Coupling modifiers, if the Higgs boson's production and total width are the Standard "
+                "Model's, so that μ = κ².",
                 [Column("coupling", "Coupling"), Column("kind", "Kind"), STATISTICAL, WITH_SYSTEMATICS],
                 tables["kappas"],
             ),
@@ -189,9 +186,7 @@ def _projection(rows: Sequence[Row]) -> matplotlib.figure.Figure:
         own = [row for row in rows if row["decay"] == decay]
         luminosity = [row["luminosity_inv_fb"] for row in own]
         for column, line in ((STATISTICAL, "-"), (WITH_SYSTEMATICS, "--")):
-            value, error = (
-                np.array([row[str(key)] for row in own], float) for key in (column.key, column.error)
-            )
+            value, error = (np.array([row[str(key)] for row in own], float) for key in (column.key, column.error))
             label = QUANTITIES[str(decay)] if line == "-" else None
             axes.plot(luminosity, value, line, color=colour, label=label)
             axes.fill_between(luminosity, value - error, value + error, color=colour, alpha=0.2, linewidth=0)

@@ -32,13 +32,9 @@ def side_by_side(rows: list[Row], down: str, across: str, value: str, error: str
     table: dict[object, Row] = {}
     for row in rows:
         entry = (
-            row[value]
-            if row.get("upper_limit") is None
-            else f"< {cell(row, Column('upper_limit', '', format=',.0f'))}"
+            row[value] if row.get("upper_limit") is None else f"< {cell(row, Column('upper_limit', '', format=',.0f'))}"
         )
-        table.setdefault(row[down], {down: row[down]}).update(
-            {f":{row[across]}": entry, f"±{row[across]}": row[error]}
-        )
+        table.setdefault(row[down], {down: row[down]}).update({f":{row[across]}": entry, f"±{row[across]}": row[error]})
     return list(table.values())
 
 
@@ -82,15 +78,11 @@ def samples_section(study: DijetStudy, tables: Tables) -> Section:
 def cut_flow_section(yields: Yields, tables: Tables) -> Section:
     labels = labels_of(yields.study)
     rows: list[Row] = []
-    for place, ours in enumerate(
-        side_by_side(tables["cut_flow"], "cut", "process", "events", "events_error")
-    ):
+    for place, ours in enumerate(side_by_side(tables["cut_flow"], "cut", "process", "events", "events_error")):
         paper: Row = {f":{name}": flow[place] for name, flow in published.CUT_FLOW.items()}
         rows += [ours | {"source": "ours"}, paper | {"cut": "", "source": "paper"}]
     columns = [Column("cut", "Cut"), Column("source", ""), *columns_across(labels)]
-    caption = (
-        f"Events after each cut (the paper's Table II); < is a 95% limit where none is left. {PAPER_SETTING}"
-    )
+    caption = f"Events after each cut (the paper's Table II); < is a 95% limit where none is left. {PAPER_SETTING}"
     return Section(
         "Cuts",
         [
@@ -122,13 +114,12 @@ def selections_section(yields: Yields, tables: Tables) -> Section:
         ),
         STATUS,
     ]
-    main = [method for method in ("cuts", "bdt", "fcnn", "best") if method in yields.selected] or [
-        *yields.selected
-    ][:3]
+    main = [method for method in ("cuts", "bdt", "fcnn", "best") if method in yields.selected] or [*yields.selected][:3]
     content: list[str | Table | Figure] = [
         Table(
             "selections",
-            f"Each selection at its threshold for the significance (the paper's Table III). The signal counts every Higgs decay; for H → jj alone the others count as background. {PAPER_SETTING}",
+            f"Each selection at its threshold for the significance (the paper's Table III). The signal "
+            f"counts every Higgs decay; for H → jj alone the others count as background. {PAPER_SETTING}",
             columns,
             rows,
         ),
@@ -137,7 +128,8 @@ def selections_section(yields: Yields, tables: Tables) -> Section:
         "cnn-4-colours adds the b tag to the images; fcnn-recoil has the true recoil mass for the paper's M_miss.",
         Figure(
             "signal_background",
-            "Signal against background as the threshold moves (the paper's Figure 1). Markers are the chosen selections.",
+            "Signal against background as the threshold moves (the paper's Figure 1). "
+            "Markers are the chosen selections.",
             partial(selection_figures.signal_against_background, yields, tables["selections"]),
         ),
         Table(
@@ -175,19 +167,15 @@ def selections_section(yields: Yields, tables: Tables) -> Section:
 def training_section(yields: Yields, tables: Tables) -> Section:
     sizes, content = yields.study.sizes, list[str | Table | Figure]()
     methods = [m for m in ("bdt", "fcnn", "cnn", "best") if m in yields.scores] or [*yields.scores][:3]
-    caption = "The first fold's model on events that it learnt from, and on events that it did not. Bands are MC errors."
-    content.append(
-        Figure("scores", caption, partial(selection_figures.training_against_test, yields, methods))
+    caption = (
+        "The first fold's model on events that it learnt from, and on events that it did not. Bands are MC errors."
     )
+    content.append(Figure("scores", caption, partial(selection_figures.training_against_test, yields, methods)))
     if tables.get("cnn_accuracy"):
-        caption = (
-            "The CNN's accuracy by epoch, at a threshold of 0.5: the mean over the folds, with its error."
-        )
+        caption = "The CNN's accuracy by epoch, at a threshold of 0.5: the mean over the folds, with its error."
         content += [
             f"The CNN has {sizes.cnn_filters} filters in each convolution at this scale; the paper's has 200.",
-            Figure(
-                "cnn_accuracy", caption, partial(selection_figures.accuracy_by_epoch, tables["cnn_accuracy"])
-            ),
+            Figure("cnn_accuracy", caption, partial(selection_figures.accuracy_by_epoch, tables["cnn_accuracy"])),
         ]
     return Section("Training", content)
 
@@ -211,7 +199,9 @@ def paper_couplings_section(tables: Tables) -> Section:
         Column("paper", "Paper"),
         STATUS,
     ]
-    caption = f"Statistical precisions (1σ) and 95% limits with the paper's fixed tag rates (its Table IV). {PAPER_SETTING}"
+    caption = (
+        f"Statistical precisions (1σ) and 95% limits with the paper's fixed tag rates (its Table IV). {PAPER_SETTING}"
+    )
     counting = (
         "We count each Higgs event by its true decay. The paper's counting takes every selected Higgs event for a "
         "decay to two jets, which overstates the signal."

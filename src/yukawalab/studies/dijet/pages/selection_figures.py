@@ -18,16 +18,12 @@ from yukawalab.studies.dijet.yields import Yields
 MASS_LABEL = "Dijet mass $M_{jj}$ [GeV]"
 
 
-def draw_histogram(
-    axes: Any, values: Floats, weights: Floats, edges: Floats, label: str, **style: Any
-) -> None:
+def draw_histogram(axes: Any, values: Floats, weights: Floats, edges: Floats, label: str, **style: Any) -> None:
     """Steps, with a band for the MC error."""
     sums = np.histogram(values, edges, weights=weights)[0]
     errors = np.sqrt(np.maximum(np.histogram(values, edges, weights=weights**2)[0], 0))
     steps = axes.stairs(sums, edges, label=label, baseline=None, **style)
-    axes.stairs(
-        sums + errors, edges, baseline=sums - errors, fill=True, alpha=0.2, color=steps.get_edgecolor()
-    )
+    axes.stairs(sums + errors, edges, baseline=sums - errors, fill=True, alpha=0.2, color=steps.get_edgecolor())
 
 
 def normalised(weights: Floats) -> Floats:
@@ -41,9 +37,7 @@ def signal_against_background(yields: Yields, selections: Sequence[Row]) -> Figu
         if method in yields.scores and method in ("bdt", "fcnn", "cnn", "fcnn-recoil", "best"):
             order = np.argsort(-yields.scores[method])
             signal, background = np.cumsum(yields.signal[order]), yields.background[order]
-            known = (
-                effective_events(np.cumsum(background), np.cumsum(background**2)) >= LEAST_EFFECTIVE_EVENTS
-            )
+            known = effective_events(np.cumsum(background), np.cumsum(background**2)) >= LEAST_EFFECTIVE_EVENTS
             rows = np.flatnonzero(known & (background != 0))
             rows = rows[np.unique(np.geomspace(1, max(len(rows), 1), 400).astype(int) - 1)[: len(rows)]]
             axes.plot(np.cumsum(background)[rows], signal[rows], color=colour)
@@ -76,9 +70,7 @@ def input_variables(yields: Yields, labels: dict[str, str]) -> Figure:
         "y23": ("$Y_{23}$", np.linspace(0, 0.2, 41)),
         "m_jj": (MASS_LABEL, np.linspace(0, 1.1 * energy, 45)),
     }
-    backgrounds = [
-        name for name, process in yields.study.active_processes.items() if process.role == "background"
-    ]
+    backgrounds = [name for name, process in yields.study.active_processes.items() if process.role == "background"]
     groups = [
         ("ννH", yields.data.is_signal),
         *((literal(labels[n]), yields.data.of_process(n)) for n in backgrounds),
@@ -127,9 +119,7 @@ def training_against_test(yields: Yields, methods: Sequence[str]) -> Figure:
             COLOURS, ("Signal", "Background"), (yields.data.is_signal, ~yields.data.is_signal), strict=False
         ):
             test, training = side & is_test, side & (learnt["weight_in_training"] != 0)
-            draw_histogram(
-                axes, score[test], normalised(yields.weight[test]), edges, f"{label}, test", color=colour
-            )
+            draw_histogram(axes, score[test], normalised(yields.weight[test]), edges, f"{label}, test", color=colour)
             weights = normalised(learnt["weight_in_training"][training].astype(float))
             draw_histogram(
                 axes,
