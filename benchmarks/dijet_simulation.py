@@ -1,17 +1,17 @@
 """Our simulation beside DelphesPythia8, on one core, for the same Pythia settings and without sampling.
 
-DELPHES=DIR python benchmarks/dijet_simulation.py [EVENTS]
+DELPHES=DIR python -m benchmarks.dijet_simulation [EVENTS]
 """
 
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from delphes import cepc_card, delphes_seconds_per_event
 
+from benchmarks.delphes import cepc_card, delphes_seconds_per_event
+from benchmarks.timing import keep_to_one_core, seconds
 from yukawalab.config.load import load_study
 from yukawalab.simulation.detector import detect
 from yukawalab.simulation.generator import Generator
@@ -20,12 +20,6 @@ from yukawalab.studies.dijet.samples import collisions_of
 from yukawalab.studies.dijet.simulate import simulate_shard
 
 COLUMNS = ("Delphes", "ours", "Delphes detector", "its particle flow", "our detector")
-
-
-def seconds(function, *arguments):
-    start = time.process_time()
-    function(*arguments)
-    return time.process_time() - start
 
 
 def plain_collisions(study, name):
@@ -45,6 +39,7 @@ def measure(study, collisions, events, folder):
 
 
 def main(events):
+    keep_to_one_core()
     study = load_study("dijet-paper")
     print(f"{'µs for each event':<18}", *(f"{column:>18}" for column in COLUMNS))
     rows, cross_sections = [], []
@@ -69,4 +64,4 @@ def main(events):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3000)

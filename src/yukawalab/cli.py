@@ -48,16 +48,20 @@ def run(
     ] = None,
 ) -> None:
     """Run a study, from collisions to a report. Finished work in the directory is reused."""
-    result = api.run(
-        study,
-        output,
-        scale=scale,
-        seed=seed,
-        overrides=_parsed(overrides),
-        until=until,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    try:
+        result = api.run(
+            study,
+            output,
+            scale=scale,
+            seed=seed,
+            overrides=_parsed(overrides),
+            until=until,
+            workers=workers,
+            scheduler=scheduler,
+        )
+    except KeyboardInterrupt:
+        print("interrupted: finished work is kept, and the same command goes on from it", file=sys.stderr)
+        raise
     print(f"Report: {result.report}" if result.report else f"Stopped after {until}: {result.directory}")
 
 

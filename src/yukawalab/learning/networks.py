@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from yukawalab.arrays import Floats
+from yukawalab.errors import InputError
 
 MODEL_FORMAT = 1
 
@@ -37,8 +38,11 @@ class Network(nn.Module):
 
 
 def read_notes(path: Path) -> dict[str, Any]:
-    with safe_open(path, "pt") as file:
-        return dict(json.loads(file.metadata()["yukawalab"]))
+    try:
+        with safe_open(path, "pt") as file:
+            return dict(json.loads(file.metadata()["yukawalab"]))
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged: repeat the run, which redoes only that") from None
 
 
 class Standardise(nn.Module):

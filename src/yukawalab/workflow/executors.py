@@ -17,7 +17,8 @@ from yukawalab.errors import InputError
 SINGLE_THREADED = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
 CONNECT_SECONDS = 10
 
-warnings.filterwarnings("ignore", message="A worker was restarted")  # loky does so to return a training's memory
+# loky restarts a worker that has grown, which returns a training's memory, and then warns of it.
+warnings.filterwarnings("ignore", message="A worker (was restarted|stopped while)")
 
 
 def open_executor(workers: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:

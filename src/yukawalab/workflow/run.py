@@ -1,5 +1,6 @@
 """A run in progress: it does the tasks that are missing, and keeps those that are still valid."""
 
+import errno
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -41,7 +42,7 @@ class Run:
     @contextmanager
     def started(self, owner: str, study_toml: str) -> Iterator[None]:
         """Claim the directory and record the study. Results of other settings go, as they no longer match."""
-        with self.directory.claimed(owner), self._resources:
+        with _naming_a_full_disk(self.directory.path), self.directory.claimed(owner), self._resources:
             if self._placement[1]:
                 self._connect()  # a wrong address must not cost the previous results
             before = self.directory.keys()
@@ -136,6 +137,18 @@ class Run:
         for name in before.keys() - self._finished.keys():
             if PurePosixPath(name).parent in folders:
                 self.directory.remove(name)
+
+
+@contextmanager
+def _naming_a_full_disk(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise YukawalabError(
+            f"the disk of {path} is full: make room and repeat the command. Finished work is kept"
+        ) from None
 
 
 def _perform(

@@ -33,10 +33,12 @@ def model_file(method: str, fold: int) -> str:
 
 def learner_of(method: str, sizes: DijetSizes) -> Learner:
     """For any method but the cuts."""
-    fcnn = Learner("perceptron", sizes.network_events, Recipe(sizes.network_epochs, 512), hidden=PAPER_LAYERS)
+    # The paper's Adam, but in large batches with an annealed rate, which reaches its loss much sooner
+    fcnn_recipe = Recipe(sizes.network_epochs, 512, learning_rate=3e-3, one_cycle=True)
+    fcnn = Learner("perceptron", sizes.network_events, fcnn_recipe, hidden=PAPER_LAYERS)
     cnn_recipe = Recipe(sizes.cnn_epochs, 64, learning_rate=0.3, optimiser="adadelta")
     cnn = Learner("cnn", sizes.cnn_events, cnn_recipe, variables=(), colours=3, filters=sizes.cnn_filters)
-    best_recipe = Recipe(sizes.network_epochs, 512, learning_rate=3e-3, one_cycle=True, weight_decay=0.1)
+    best_recipe = replace(fcnn_recipe, weight_decay=0.1)
     learners = {
         "bdt": Learner("bdt", sizes.bdt_events),
         "fcnn": fcnn,

@@ -1,0 +1,56 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yukawalab
+from yukawalab.config.load import load_study
+from yukawalab.studies.dijet.dataset import Dataset
+from yukawalab.studies.dijet.plan import Plan
+from yukawalab.studies.dijet.variables import PAPER_VARIABLES
+from yukawalab.studies.dijet.yields import Yields
+
+RUNS = Path("runs")
+# A process inherits the peak memory of its parent, so a small one in between reports that of the command.
+METER = """
+import resource, subprocess, sys
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode
+print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def seconds(function, *arguments, **keywords):
+    start = time.perf_counter()
+    function(*arguments, **keywords)
+    return time.perf_counter() - start
+
+
+def python(*arguments, status=0):
+    """Seconds and peak megabytes of a fresh interpreter."""
+    start = time.perf_counter()
+    report = subprocess.check_output([sys.executable, "-S", "-c", METER, sys.executable, *map(str, arguments)]).split()
+    if int(report[0]) != status:
+        raise RuntimeError(f"{arguments} ended with status {int(report[0])}")
+    return time.perf_counter() - start, float(report[1])
+
+
+def keep_to_one_core():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def finished_run(study, scale):
+    directory = RUNS / f"{study}-{scale}"
+    if not (directory / "results.json").exists():
+        yukawalab.run(study, directory, scale=scale)
+    return directory
+
+
+def yields_of(directory):
+    """The scored events of a finished dijet run, and the plan that names their files."""
+    plan = Plan(load_study(directory / "study.toml"))
+    variables = [[directory / shard.output for shard in shards] for shards in plan.variables]
+    scores = {method: directory / task.output for method, task in plan.scores.items()}
+    return Yields(plan.study, Dataset(plan.samples, variables, PAPER_VARIABLES), scores), plan

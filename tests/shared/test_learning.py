@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+from yukawalab.learning.boosting import OnnxModel, fit_adaboost, save_adaboost
+from yukawalab.learning.networks import Perceptron
+from yukawalab.learning.particle_transformer import ParticleTransformer
+from yukawalab.learning.thinning import thin
+from yukawalab.learning.training import Recipe, Samples, cross_entropy, predict, train
+
+
+def trained(samples, seed):
+    recipe = Recipe(30, 100, learning_rate=0.02, one_cycle=True)
+    return train(lambda: Perceptron(["x"], [8], 2), cross_entropy, samples, samples, recipe, seed)[0]
+
+
+def test_negative_weights_count_in_training():
+    # Net weights are 3 − 2 for the first class and 3 for the second.
+    classes, weights = np.tile([0, 0, 1], 300), np.tile([3.0, -2.0, 3.0], 300)
+    network = trained(Samples(np.ones((900, 1)), classes, weights), seed=1)
+    assert softmax(predict(network, np.ones((1, 1))))[0, 1] == pytest.approx(0.75, abs=0.02)
+
+
+def test_the_seed_fixes_a_training_and_the_file_keeps_it(tmp_path):
+    inputs = np.random.default_rng(1).normal(size=(200, 1))
+    first, again, other = (trained(Samples(inputs, (inputs[:, 0] > 0) * 1), seed) for seed in (1, 1, 2))
+    first.save(tmp_path / "model")
+    assert (predict(Perceptron.load(tmp_path / "model"), inputs) == predict(again, inputs)).all()
+    assert (predict(other, inputs) != predict(again, inputs)).any()
+
+
+def test_the_stored_trees_vote_as_scikit_learn_does(tmp_path):
+    rng = np.random.default_rng(1)
+    inputs = rng.normal(size=(600, 3)).astype(np.float32)
+    model = fit_adaboost(inputs, inputs[:, 0] + rng.normal(size=600) > 0, rng.random(600), seed=1)
+    save_adaboost(tmp_path / "trees.onnx", model, "abc")
+    assert OnnxModel(tmp_path / "trees.onnx")(inputs)[:, 0] == pytest.approx(model.decision_function(inputs), abs=1e-5)
+
+
+@given(st.permutations(range(7)))
+def test_the_tagger_ignores_order_and_padding(order):
+    torch.manual_seed(1)
+    network = ParticleTransformer("abcd", "xyz", 16, 2)
+    jets = np.random.default_rng(1).normal(size=(3, 7, 4))
+    jets[..., 0] = np.arange(7) < 5
+    assert predict(network, jets[:, order]) == pytest.approx(predict(network, jets[:, :5]), abs=1e-4)
+
+
+def test_thinning_keeps_the_sum():
+    rng = np.random.default_rng(1)
+    weights = rng.lognormal(size=100_000) * rng.choice([1, 1, 1, -1], 100_000)
+    thinned = thin(weights, 30_000, rng)
+    assert np.count_nonzero(thinned) == pytest.approx(30_000, rel=0.02)
+    assert abs(thinned.sum() - weights.sum()) < 3 * np.sqrt(np.square(thinned - weights).sum())

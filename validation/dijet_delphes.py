@@ -1,0 +1,53 @@
+"""Our cut flow beside Delphes's, and our sampled yields beside plain ones.
+
+    python -m validation.dijet_delphes [PLAIN_EVENTS]
+
+It reads the standard run of dijet-paper, and simulates each of its backgrounds again without importance sampling.
+"""
+
+import json
+import math
+import sys
+from pathlib import Path
+
+import yukawalab
+from benchmarks.timing import RUNS, finished_run
+from yukawalab.workflow.results import read_results
+
+DELPHES = json.loads((Path(__file__).parents[1] / "tests/dijet/data/delphes-cepc.json").read_text())["processes"]
+
+
+def compare(title, ours, theirs, tolerance):
+    """Whether each entry is within 3σ, or within the relative `tolerance`."""
+    print(f"\n{title}: ratio (standard deviations) after each cut")
+    agree = True
+    for process, flow in theirs.items():
+        cells = []
+        own = [row for row in ours if row["process"] == process][1:]
+        for mine, other in zip(own, flow, strict=True):
+            if mine["events"] and other["events"]:
+                ratio = mine["events"] / other["events"]
+                pull = (mine["events"] - other["events"]) / math.hypot(mine["events_error"], other["events_error"])
+                agree &= abs(pull) < 3 or abs(ratio - 1) < tolerance
+                cells.append(f"{ratio:.2f} ({pull:+.1f})")
+        print(f"{process:<10}", *cells, sep="  ")
+    return agree
+
+
+def main(plain_events):
+    sampled = read_results(finished_run("dijet-paper", "standard"))[1]["cut_flow"]
+    settings = {"importance_sampling": False, "methods": ["cuts"], "sizes.events": plain_events, "seed": 2}
+    settings |= {"processes.zh.share": 0.001, "processes.ww_fusion.enabled": False}
+    plain = yukawalab.run("dijet-paper", RUNS / "dijet-paper-plain", overrides=settings, until="fit").tables["cut_flow"]
+    backgrounds = {
+        name: [row for row in plain if row["process"] == name][1:] for name in ("zz", "ww", "qq", "enuw", "eez")
+    }
+    results = [
+        compare("Ours over Delphes", sampled, {name: each["cut_flow"] for name, each in DELPHES.items()}, 0.05),
+        compare("Sampled over plain", sampled, backgrounds, 0.0),
+    ]
+    sys.exit(0 if all(results) else "an entry is outside its tolerance")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60_000)
