@@ -1,71 +1,90 @@
-"""Speed and accuracy of the neutrino integral and of the stand-alone network of a finished tau-cp run.
+"""Speed and accuracy of the neutrino integral and of the stand-alone network.
 
-    taskset -c 0 python benchmarks/tau_estimation.py RUN_DIRECTORY
+    taskset -c 0 python -m benchmarks.tau_estimation [RUN_DIRECTORY]
 
-Times are from a table of measured pions to coefficients. The integral's loss is its AUC below that of 16
-times as many draws and 3 times as many nodes. That converged answer also weights the events, which leaves the
-expected AUC as it is and removes most of its noise.
+It takes the models and events of a finished tau-cp run, or else makes a quick one with the standard widths,
+whose networks are as fast but less trained. Times are from a table of measured pions to coefficients.
+
+The integral's loss is its AUC below that with 512 draws and 24 nodes. That converged answer also weights the
+events, which leaves the expected AUC as it is and removes most of its noise.
 """
 
 import sys
-import time
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.tau_tools import rate
+from yukawalab import api
 from yukawalab.config.tau import PAPER_CHANNELS
+from yukawalab.events.shards import read_columns
 from yukawalab.inference.auc import weighted_auc
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.estimation import estimate
 from yukawalab.studies.tau_cp.evaluation import hypothesis_weights
-from yukawalab.studies.tau_cp.integral_model import stored_spectrum
+from yukawalab.studies.tau_cp.integral_model import integral_columns, stored_spectrum
 from yukawalab.studies.tau_cp.model_files import Assumptions, model_notes
+from yukawalab.studies.tau_cp.trained import run_tables
 from yukawalab.tau.neutrino_integral import integrate_neutrinos
 
 INPUTS = "pions+met+ip"
-CONVERGED_EVENTS = 4000
+DRAWS = (32, 64)
+CONVERGED_EVENTS = 3000
+OWN_RUN = {
+    "channels": list(PAPER_CHANNELS),
+    "paper.feature_sets": [],
+    "paper.detectors": ["smeared"],
+    "measurements": {"full": {"detector": "smeared", "inputs": INPUTS, "standalone": True}},
+    "sizes.network_width": 128,
+}
 
 
 def first(events, count):
-    return {name: values[:count] for name, values in events.items()}
+    return {name: np.resize(values, count) for name, values in events.items()}
 
 
-def rate(events, model):
-    estimate(first(events, 10), model)
-    start = time.perf_counter()
-    estimate(events, model)
-    return len(events["c0"]) / (time.perf_counter() - start)
-
-
-def integral_loss(events, model):
+def loss(found, converged):
     """With its error, from the scatter of ten parts."""
-    notes = model_notes(model)
-    pairs = table.measured_pairs(events, notes["channel"], notes["inputs"])
-    widths = Assumptions.from_notes(notes).resolutions(pairs)
-    converged = integrate_neutrinos(
-        pairs, widths, stored_spectrum(notes), notes["current"], 16 * notes["samples"], 24
-    ).coefficients
-    scores = converged[:, 1] / converged[:, 0], estimate(events, model)["score"]
 
-    def loss(rows):
-        best, found = (weighted_auc(score[rows], *hypothesis_weights(converged[rows])) for score in scores)
-        return best - found
+    def of(rows):
+        weights = hypothesis_weights(converged[rows])
+        best, ours = (weighted_auc(each[rows, 1] / each[rows, 0], *weights) for each in (converged, found))
+        return best - ours
 
-    parts = np.array_split(np.arange(pairs.events), 10)
-    return loss(slice(None)), np.std([loss(rows) for rows in parts]) / 3
+    return of(slice(None)), np.std([of(rows) for rows in np.array_split(np.arange(len(found)), 10)]) / 3
+
+
+def integral(events, model):
+    notes, few = model_notes(model), first(events, CONVERGED_EVENTS)
+    measured = Assumptions.from_notes(notes).measured(few)
+    converged = integrate_neutrinos(*measured, stored_spectrum(notes), notes["current"], 512, 24).coefficients
+    for draws in DRAWS:
+        settings = notes | {"samples": draws}
+        below, error = loss(table.stacked(integral_columns(few, settings), table.COEFFICIENTS), converged)
+        speed = rate(lambda count, settings=settings: integral_columns(first(events, count), settings), 20_000)
+        print(f"{notes['channel']} integral, {draws} draws: {speed:,.0f} events/s, loss {below:.4f} ± {error:.4f}")
+
+
+def network(events, model, aucs):
+    channel = model_notes(model)["channel"]
+    labels = {"channel": channel, "inputs": INPUTS, "current": "std"}
+    auc = {row["method"]: row["auc"] for row in aucs if labels.items() <= row.items()}
+    speed = rate(lambda count: estimate(first(events, count), model), 200_000)
+    print(f"{channel} network: {speed:,.0f} events/s, {auc['best'] - auc['network']:.4f} below best")
 
 
 def main(directory):
     for channel in PAPER_CHANNELS:
-        events = table.read_tables([directory / f"events/{channel}/smeared/test-0.parquet"])
-        integral = directory / f"models/{channel}/smeared/integral.{INPUTS}.json"
-        network = integral.with_name(f"network.{INPUTS}.safetensors")
-        loss, error = integral_loss(first(events, CONVERGED_EVENTS), integral)
-        print(
-            f"{channel}: integral {rate(first(events, 30_000), integral):,.0f} events/s, "
-            f"{loss:.4f} ± {error:.4f} below its converged AUC; network {rate(events, network):,.0f} events/s"
-        )
+        events = read_columns([directory / f"events/{channel}/smeared/test-0.parquet"])
+        models = directory / f"models/{channel}/smeared"
+        integral(events, models / f"integral.{INPUTS}.json")
+        network(events, models / f"network.{INPUTS}.safetensors", run_tables(directory)["auc"])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if len(sys.argv) > 1:
+        main(Path(sys.argv[1]))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            main(api.run("tau-cp", folder, scale="quick", overrides=OWN_RUN, until="fit", progress=False).directory)

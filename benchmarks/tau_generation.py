@@ -1,28 +1,19 @@
 """Three-prong decays beside TAUOLA, the bootstrap beside scikit-learn, and the memory of a large sample.
 
-taskset -c 0 python benchmarks/tau_generation.py
+taskset -c 0 python -m benchmarks.tau_generation
 """
 
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 
 import numpy as np
 
+from benchmarks.tau_tools import command_cost, rate
 from yukawalab.inference.auc import bootstrap_auc
 from yukawalab.tau import generate_decays
 
 TAUOLA_THREE_PRONGS = 501
-
-
-def rate(work, count):
-    """Items a second, after one small call that loads the compiled code."""
-    work(2)
-    start = time.perf_counter()
-    work(count)
-    return count / (time.perf_counter() - start)
 
 
 def tauola_rate(current):
@@ -46,7 +37,7 @@ def tauola_rate(current):
 def decays(current):
     ours = rate(lambda count: generate_decays("a1", -1, count, np.random.default_rng(1), current), 2_000_000)
     # TAUOLA fixes its current when it starts.
-    theirs = float(subprocess.check_output([sys.executable, __file__, current]))
+    theirs = float(subprocess.check_output([sys.executable, "-m", "benchmarks.tau_generation", current]))
     print(f"three-prong decays, {current}: {ours:,.0f}/s, TAUOLA {theirs:,.0f}/s, ratio {ours / theirs:.1f}")
 
 
@@ -72,23 +63,9 @@ def memory(events=5_000_000):
     settings = ['channels=["a1-a1"]', f"sizes.training_events={events}", "sizes.higgs_momenta=20000"]
     settings += ["sizes.validation_events=1000", "sizes.test_events=1000"]
     with tempfile.TemporaryDirectory() as directory:
-        command = [
-            sys.executable,
-            "-m",
-            "yukawalab",
-            "run",
-            "tau-cp-paper",
-            "--until=simulate",
-            "--workers=1",
-        ]
-        start = time.perf_counter()
-        subprocess.run(
-            [*command, "-o", directory, *(f"--set={setting}" for setting in settings)],
-            check=True,
-            capture_output=True,
-        )
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-    print(f"{events:,} events: {time.perf_counter() - start:.0f} s, largest process {peak:.2f} GB")
+        options = ["--until=simulate", "--workers=1", "-o", directory, *(f"--set={setting}" for setting in settings)]
+        seconds, gigabytes = command_cost("run", "tau-cp-paper", *options)
+    print(f"{events:,} events: {seconds:.0f} s, largest process {gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":

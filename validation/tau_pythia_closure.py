@@ -23,13 +23,11 @@ from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.estimation import estimate
 from yukawalab.studies.tau_cp.judging import is_fitted, trials_of
 from yukawalab.studies.tau_cp.model_files import read_json
-from yukawalab.studies.tau_cp.samples import observe
+from yukawalab.studies.tau_cp.simulation import observe
 from yukawalab.studies.tau_cp.training import models_of
-from yukawalab.tau import TrueTaus
-from yukawalab.tau.modes import MODES
+from yukawalab.tau import true_taus
 
 DEGREES = (0, 20, -20, 45, 90)
-MODE_BY_PIONS = {1: "pi", 2: "rho", 3: "a1"}
 LARGEST_PULL = 3.5
 
 
@@ -58,14 +56,12 @@ def pythia_events(production, phi, events, seed):
             higgs = record[record[5].iBotCopyId()]
             pair = [decay_of(record, record[record[index].iBotCopyId()]) for index in higgs.daughterList()]
             pair.sort(key=lambda decay: -len(decay[1]))
-            decays[tuple(MODE_BY_PIONS[len(decay[1])] for decay in pair)].append(pair)
+            decays[tuple(len(decay[1]) for decay in pair)].append(pair)
     tables = {}
-    for modes, pairs in decays.items():
-        sides = [
-            [np.array(values) for values in zip(*side, strict=True)] for side in zip(*pairs, strict=True)
-        ]
-        taus = tuple(TrueTaus(MODES[mode], *side[:3]) for mode, side in zip(modes, sides, strict=True))
-        tables["-".join(modes)] = table.truth_columns(taus, (sides[0][3], sides[1][3]))
+    for pairs in decays.values():
+        sides = [[np.array(values) for values in zip(*side, strict=True)] for side in zip(*pairs, strict=True)]
+        taus = tuple(true_taus(pions, neutrino, charge) for charge, pions, neutrino, _ in sides)
+        tables["-".join(tau.mode.name for tau in taus)] = table.truth_columns(taus, (sides[0][3], sides[1][3]))
     return tables
 
 

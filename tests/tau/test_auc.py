@@ -13,9 +13,7 @@ from yukawalab.inference.auc import bootstrap_auc, weighted_auc
 def test_the_auc_matches_scikit_learn_also_with_ties(seed, events, decimals):
     rng = np.random.default_rng(seed)
     score, (positive, negative) = rng.normal(size=events).round(decimals), rng.random((2, events))
-    expected = roc_auc_score(
-        np.repeat([1, 0], events), np.tile(score, 2), sample_weight=np.append(positive, negative)
-    )
+    expected = roc_auc_score(np.repeat([1, 0], events), np.tile(score, 2), sample_weight=np.append(positive, negative))
     assert weighted_auc(score, positive, negative) == pytest.approx(expected)
 
 

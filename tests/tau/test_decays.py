@@ -52,9 +52,7 @@ def test_electrons_follow_the_michel_spectrum(charge):
     momentum = np.linalg.norm(decays.products[:, 0], axis=1)
     x = 2 * momentum / TAU_MASS
     assert kstest(x, lambda x: 2 * x**3 - x**4).pvalue > 1e-3
-    residual = np.sum(decays.h * decays.products[:, 0], axis=1) / momentum + charge * (1 - 2 * x) / (
-        3 - 2 * x
-    )
+    residual = np.sum(decays.h * decays.products[:, 0], axis=1) / momentum + charge * (1 - 2 * x) / (3 - 2 * x)
     for part in (x < 0.5, x > 0.8):
         assert abs(residual[part].mean()) < 0.01
 

@@ -51,9 +51,7 @@ def test_impact_vectors_reach_the_track_with_the_cards_error(higgs, card):
     pairs = measure(decays.taus, decays.vertices, card, "exact", rng)
     track, impact = pairs.taus[1].pions[:, 0], pairs.taus[1].impacts[:, 0]
     np.testing.assert_allclose(np.sum(track * impact, axis=1), 0, atol=1e-9)
-    miss = np.linalg.norm(np.cross(impact - decays.vertices[1], track), axis=1) / np.linalg.norm(
-        track, axis=1
-    )
+    miss = np.linalg.norm(np.cross(impact - decays.vertices[1], track), axis=1) / np.linalg.norm(track, axis=1)
     sigma = np.hypot(0.020, 0.080 / spherical(track)["pt"])
     assert np.mean((miss / sigma) ** 2) == pytest.approx(2, rel=0.05)
     np.testing.assert_allclose(resolutions(pairs, card, "exact").taus[1].impacts[:, 0], sigma)

@@ -29,9 +29,7 @@ def templates(events=400_000, seed=1, blur=0.0, offset=0.0):
     rng = np.random.default_rng(seed)
     alpha = rng.uniform(0, 2 * np.pi, events)
     seen = alpha + offset + blur * rng.normal(size=events)
-    true, predicted = (
-        mixing_angle.harmonics(angle / 2).T * [1, AMPLITUDE, AMPLITUDE] for angle in (alpha, seen)
-    )
+    true, predicted = (mixing_angle.harmonics(angle / 2).T * [1, AMPLITUDE, AMPLITUDE] for angle in (alpha, seen))
     index = mixing_angle.bin_index(predicted, np.array([]))
     return mixing_angle.fill_templates(index, mixing_angle.ANGLE_BINS, true, np.arange(events))
 
@@ -46,10 +44,19 @@ def test_the_precision_has_its_closed_form(nominal):
 
 
 def test_the_error_of_the_precision_is_its_spread():
-    values, errors = np.transpose(
-        [mixing_angle.precision(templates(2000, seed, blur=1.0)) for seed in range(150)]
-    )
+    values, errors = np.transpose([mixing_angle.precision(templates(2000, seed, blur=1.0)) for seed in range(150)])
     assert errors.mean() == pytest.approx(values.std(), rel=0.2)
+
+
+def test_the_jackknife_can_remove_the_bias_of_a_squared_mean():
+    def squared_means(debias):
+        samples = np.random.default_rng(1).normal(size=(400, mixing_angle.BLOCKS))
+        return np.mean(
+            [mixing_angle.jackknife(lambda blocks, x=x: x[blocks].mean() ** 2, debias).value for x in samples]
+        )
+
+    assert squared_means(False) == pytest.approx(1 / mixing_angle.BLOCKS, abs=0.012)
+    assert squared_means(True) == pytest.approx(0, abs=0.012)
 
 
 def test_noise_is_not_taken_for_information():

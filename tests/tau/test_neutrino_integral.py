@@ -100,9 +100,7 @@ def test_the_flight_integral_matches_quadrature(impact, kick_x, kick_y):
     tracks = Tracks(precision, complex(impact), 0j, 0.0, 0.0, precision * impact**2)
 
     def integrand(lifetimes):
-        return np.exp(
-            -lifetimes - precision * abs(impact - lifetimes * FLIGHT * complex(kick_x, kick_y)) ** 2 / 2
-        )
+        return np.exp(-lifetimes - precision * abs(impact - lifetimes * FLIGHT * complex(kick_x, kick_y)) ** 2 / 2)
 
     expected = quad(integrand, 0, 40, points=np.arange(1, 40), limit=200)[0] / np.sqrt(np.pi)
     assert impact_likelihood(tracks, 100.0, kick_x, kick_y) == pytest.approx(expected, rel=0.01, abs=1e-10)
@@ -118,8 +116,6 @@ def test_the_networks_variables_have_the_symmetries(simulate, card, channel):
     turn = Rotation.from_euler("z", 1.1).as_matrix()
     turned = tuple(tau._replace(pions=tau.pions @ turn, impacts=tau.impacts @ turn) for tau in pairs.taus)
     expected = variables(pairs)
-    np.testing.assert_allclose(
-        variables(MeasuredPairs(turned, pairs.missing_pt @ turn[:2, :2])), expected, atol=1e-3
-    )
+    np.testing.assert_allclose(variables(MeasuredPairs(turned, pairs.missing_pt @ turn[:2, :2])), expected, atol=1e-3)
     np.testing.assert_allclose(variables(pairs.mirrored()[0]), expected, atol=1e-3)
     np.testing.assert_allclose(variables(pairs._replace(taus=pairs.taus[::-1]))[:, ::-1], expected, atol=1e-3)

@@ -11,7 +11,7 @@ from yukawalab.errors import InputError
 from yukawalab.inference.auc import weighted_auc
 from yukawalab.inference.mixing_angle import harmonics
 from yukawalab.kinematics import lorentz
-from yukawalab.tau import TrueTaus, decay_higgs, generate_decays, polarimeter, spin_weights
+from yukawalab.tau import decay_higgs, generate_decays, polarimeter, spin_weights, true_taus
 from yukawalab.tau.currents import hadronic_current
 from yukawalab.tau.modes import CURRENTS, MODES, STD, TAU_MASS
 
@@ -81,9 +81,7 @@ def test_spin_weights_match_a_dirac_trace_of_the_lagrangian(channel, charge):
     angles = np.radians([0, 20, 45, -60, 90])
 
     def decay(tau, event):
-        pions = np.array(
-            [lorentz.on_shell(*pion) for pion in zip(tau.products[event], tau.mode.masses, strict=True)]
-        )
+        pions = np.array([lorentz.on_shell(*pion) for pion in zip(tau.products[event], tau.mode.masses, strict=True)])
         real, imaginary = hadronic_current(pions, tau.mode.code, STD)
         neutrino = lorentz.on_shell(tau.neutrino[event], 0.0)
         return np.array(real) + 1j * np.array(imaginary), neutrino, pions.sum(axis=0) + neutrino
@@ -92,23 +90,19 @@ def test_spin_weights_match_a_dirac_trace_of_the_lagrangian(channel, charge):
     for event, coefficients in enumerate(decays.coefficients):
         minus, plus = (decay(tau, event) for tau in decays.taus[::-charge])
         traces = np.array([squared_amplitude(minus, plus, phi) for phi in angles])
-        np.testing.assert_allclose(
-            traces / (8 * 125**2 * omega[event]), coefficients @ harmonics(angles), atol=2e-3
-        )
+        np.testing.assert_allclose(traces / (8 * 125**2 * omega[event]), coefficients @ harmonics(angles), atol=2e-3)
 
 
 @pytest.mark.parametrize("channel", ["a1-rho", "a1-a1"])
 def test_spin_weights_match_tauola_events(channel):
     if "YUKAWALAB_SAMPLES" not in os.environ:
         pytest.skip("YUKAWALAB_SAMPLES is not set")
-    lines = (
-        Path(os.environ["YUKAWALAB_SAMPLES"], f"tauola-{channel}.outTUPLE_labFrame").read_text().splitlines()
-    )
+    lines = Path(os.environ["YUKAWALAB_SAMPLES"], f"tauola-{channel}.outTUPLE_labFrame").read_text().splitlines()
     expected = np.loadtxt(DATA / f"tauola-{channel}-weights.csv", delimiter=",", skiprows=1)
     particles = np.array([line.split()[:3] for line in lines if line[:1] in "-0123456789"], dtype=float)
     events = particles.reshape(len(expected), -1, 3)
-    minus = TrueTaus(MODES["a1"], -1, events[:, 1:4], events[:, 0])
-    plus = TrueTaus(MODES[channel[3:]], 1, events[:, 5:], events[:, 4])
+    minus = true_taus(events[:, 1:4], events[:, 0], -1)
+    plus = true_taus(events[:, 5:], events[:, 4], 1)
     np.testing.assert_allclose(spin_weights(minus, plus).coefficients, expected, atol=0.01)
 
 
@@ -119,9 +113,7 @@ def test_the_oracle_before_cuts_has_its_closed_form_value(higgs):
     np.testing.assert_allclose(spin_weights(*decays.taus).coefficients, decays.coefficients, atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "momentum", [[0.0, 0.0, 0.3], [0.0, 0.0, 883.0], [np.nan, 0.0, 0.883], [0.0, 0.0, 0.0]]
-)
+@pytest.mark.parametrize("momentum", [[0.0, 0.0, 0.3], [0.0, 0.0, 883.0], [np.nan, 0.0, 0.883], [0.0, 0.0, 0.0]])
 def test_impossible_momenta_are_refused(momentum):
     with pytest.raises(InputError, match="the first being row 1"):
         polarimeter([[[0.0, 0.0, 0.883]], [momentum]], -1)

@@ -4,42 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from yukawalab import api
 from yukawalab.config.load import load_study
 from yukawalab.errors import InputError
-from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.estimation import OK, UNUSABLE, estimate
-
-TINY = {
-    "sizes.higgs_momenta": 2000,
-    "sizes.training_events": 8000,
-    "sizes.validation_events": 3000,
-    "sizes.test_events": 6000,
-    "sizes.paper_layers": [32, 32],
-    "sizes.bootstrap_replicas": 30,
-    "sizes.smearing_seeds": 4,
-    "sizes.smearing_events": 1000,
-}
-PAPER = TINY | {
-    "paper.feature_sets": ["phi+y+m", "phi+y"],
-    "sizes.paper_dropouts": [0.1, 0.3],
-    "sizes.paper_epochs_a1_a1": 2,
-}
-BEST = TINY | {"channels": ["pi-pi", "a1-rho"], "paper.detectors": ["smeared"], "sizes.network_epochs": 20}
-
-
-def run(study, directory, overrides):
-    return api.run(study, directory, scale="quick", overrides=overrides, workers=1, progress=False)
-
-
-@pytest.fixture(scope="module")
-def paper(tmp_path_factory):
-    return run("tau-cp-paper", tmp_path_factory.mktemp("paper"), PAPER)
-
-
-@pytest.fixture(scope="module")
-def best(tmp_path_factory):
-    return run("tau-cp", tmp_path_factory.mktemp("best"), BEST)
+from yukawalab.events.output import OK
+from yukawalab.events.shards import read_columns
+from yukawalab.studies.tau_cp.columns import UNUSABLE
+from yukawalab.studies.tau_cp.estimation import estimate
+from yukawalab.studies.tau_cp.pipeline import needs
 
 
 def one(rows, **values):
@@ -54,9 +25,9 @@ def test_the_paper_study_gives_both_tables_and_four_figures(paper):
     assert all(0.47 < row["auc"] < 0.62 and 0 < row["stat_error"] < 0.02 for row in networks)
     smeared = one(networks, channel="a1-rho", inputs="phi+y", detector="smeared")
     assert 0 < smeared["syst_error"] < smeared["stat_error"]
-    assert one(paper.tables["auc"], channel="a1-a1", method="oracle", detector="exact")[
-        "auc"
-    ] == pytest.approx(0.78, abs=0.01)
+    assert one(paper.tables["auc"], channel="a1-a1", method="oracle", detector="exact")["auc"] == pytest.approx(
+        0.78, abs=0.01
+    )
     for name in (
         "tables/table-1.tex",
         "tables/table-2.tex",
@@ -68,26 +39,17 @@ def test_the_paper_study_gives_both_tables_and_four_figures(paper):
 
 def test_more_inputs_measure_the_angle_better(best):
     def sigma(method, inputs):
-        return one(
-            best.tables["mixing_angle"], channel="a1-rho", method=method, inputs=inputs, detector="smeared"
-        )["sigma_degrees"]
+        return one(best.tables["mixing_angle"], channel="a1-rho", method=method, inputs=inputs, detector="smeared")[
+            "sigma_degrees"
+        ]
 
     full = "pions+met+ip"
     assert sigma("oracle", "true neutrinos") < sigma("best", full) < sigma("polarimetric-vertex", full)
-    assert (
-        sigma("best", full)
-        < sigma("network", full) * 1.02
-        < sigma("best", "pions")
-        < sigma("acoplanarity", "pions")
-    )
+    assert sigma("best", full) < sigma("network", full) * 1.02 < sigma("best", "pions") < sigma("acoplanarity", "pions")
 
 
 def test_lone_pions_need_their_impact_parameters(best):
-    rows = [
-        row
-        for row in best.tables["mixing_angle"]
-        if (row["channel"], row["detector"]) == ("pi-pi", "smeared")
-    ]
+    rows = [row for row in best.tables["mixing_angle"] if (row["channel"], row["detector"]) == ("pi-pi", "smeared")]
     blind = one(rows, method="best", inputs="pions")
     assert blind["sigma_degrees"] is None
     assert "too few" in blind["status"]
@@ -96,9 +58,7 @@ def test_lone_pions_need_their_impact_parameters(best):
 
 
 def test_the_scan_and_the_toys_agree_with_the_information(best):
-    sigma = one(best.tables["mixing_angle"], channel="combined", method="best", inputs="pions+met+ip")[
-        "sigma_degrees"
-    ]
+    sigma = one(best.tables["mixing_angle"], channel="combined", method="best", inputs="pions+met+ip")["sigma_degrees"]
     interval = one(best.tables["intervals"], channel="combined")
     assert interval["statistical_degrees"] == pytest.approx(sigma, rel=0.05)
     assert (interval["down_degrees"] + interval["up_degrees"]) / 2 >= interval["statistical_degrees"]
@@ -110,10 +70,8 @@ def test_the_scan_and_the_toys_agree_with_the_information(best):
 
 
 def events_and_models(result):
-    events = table.read_tables([result.directory / "events/a1-rho/smeared/test-0.parquet"])
-    rows = [
-        row for row in result.tables["models"] if (row["channel"], row["trained_on"]) == ("a1-rho", "smeared")
-    ]
+    events = read_columns([result.directory / "events/a1-rho/smeared/test-0.parquet"])
+    rows = [row for row in result.tables["models"] if (row["channel"], row["trained_on"]) == ("a1-rho", "smeared")]
     return {name: values[:200].copy() for name, values in events.items()}, [
         result.directory / row["file"] for row in rows
     ]
@@ -133,7 +91,7 @@ def test_no_model_sees_the_truth(best, paper):
 
 
 def test_the_samples_share_no_higgs_boson(best):
-    momenta = [table.read_tables([path])["pz"] for path in (best.directory / "events/higgs").iterdir()]
+    momenta = [read_columns([path])["pz"] for path in (best.directory / "events/higgs").iterdir()]
     assert len(momenta) == 3
     assert len(np.unique(momenta)) > 0.99 * np.size(momenta)
 
@@ -157,9 +115,21 @@ def test_a_missing_input_is_named(best):
         estimate(events, best.directory / "models/a1-rho/smeared/best.pions+met+ip.safetensors")
 
 
-def test_cuts_that_leave_nothing_stop_the_run_before_training(tmp_path):
+def test_the_estimate_of_the_disk_is_on_the_safe_side_and_near(best, paper):
+    for result in (best, paper):
+        used = sum(path.stat().st_size for path in result.directory.rglob("*") if path.is_file())
+        assert used < needs(load_study(result.directory / "study.toml")).disk_bytes < 3 * used
+
+
+def test_a_run_that_no_disk_holds_is_refused_at_the_start(run, tmp_path):
+    with pytest.raises(InputError, match="needs about"):
+        run("tau-cp", tmp_path, {"sizes.training_events": 10**13})
+    assert not (tmp_path / "events").exists()
+
+
+def test_cuts_that_leave_nothing_stop_the_run_before_training(run, tmp_path):
     with pytest.raises(InputError, match="loosen the cuts"):
-        run("tau-cp-paper", tmp_path, PAPER | {"channels": ["rho-rho"], "selection.tau_pt": 2000})
+        run("tau-cp-paper", tmp_path, {"channels": ["rho-rho"], "selection.tau_pt": 2000})
     assert not (tmp_path / "models").exists()
 
 

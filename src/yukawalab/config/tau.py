@@ -87,6 +87,35 @@ class PaperMethod(Settings):
     """y of an a1 plane. `split` changes sign where the modulation does; `printed` is the paper's formula."""
     target: Literal["classes", "coefficients"] = "classes"
     """`classes` is scalar against pseudoscalar. `coefficients` is c0, c_cos and c_sin, which can fit φ."""
+    schedule: Literal["one-cycle", "constant"] = "one-cycle"
+    """Adam's learning rate, which the paper does not state. Its group's code keeps it `constant` at 0.001."""
+
+
+class FileSample(Settings):
+    files: list[str] = Field(min_length=1)
+    """Files or globs, relative to the study file. They replace the generated events of their channels."""
+    channels: Annotated[list[Channel], Distinct] | None = None
+    """The channels to take from the files, if not all of the study's."""
+    spin: Literal["uncorrelated", "correlated"]
+    """How the taus were decayed: `uncorrelated`, as in TUPLE files, or `correlated` at `phi_degrees`."""
+    phi_degrees: float | None = Field(default=None, ge=-180, le=180)
+    """The mixing angle at which correlated taus were generated: 0 for a Standard Model sample."""
+    reconstructed: bool = False
+    """True for tables of measured pions, which skip our detector. The study then has no exact pions."""
+    tauspinner_degrees: float | None = Field(default=None, ge=-180, le=180)
+    """Take the spin from the columns weight_even, weight_odd and weight_mixed, the last at TauSpinner's θ."""
+    sum_weights: dict[Channel, PositiveFloat] = Field(default={})
+    """For skimmed files, each channel's sum of event weights before the skim. It sets the acceptance."""
+
+    @model_validator(mode="after")
+    def _has_one_spin_state(self) -> Self:
+        if (self.spin == "correlated") != (self.phi_degrees is not None):
+            raise ValueError("set phi_degrees if spin is correlated, and only then")
+        if self.tauspinner_degrees is not None and not self.reconstructed:
+            raise ValueError("tauspinner_degrees is for reconstructed samples; true momenta give their own weights")
+        if self.tauspinner_degrees is not None and abs((self.tauspinner_degrees + 45) % 90 - 45) < 1:
+            raise ValueError("tauspinner_degrees: a mixed weight needs an angle between even and odd, such as 45")
+        return self
 
 
 class Measurement(Settings):
@@ -161,6 +190,8 @@ class TauStudy(Study[TauSizes]):
     """The detector card."""
     selection: Selection = Field(default_factory=Selection)
     """Cuts on the measured pions."""
+    samples: dict[str, FileSample] = Field(default_factory=dict)
+    """Your own events. They are parted for training, validation and test in the ratio of the scale's sizes."""
     paper: PaperMethod
     """The paper's network, for the channels rho-rho, a1-rho and a1-a1."""
     measurements: dict[str, Measurement] = Field(default_factory=dict)
@@ -172,15 +203,34 @@ class TauStudy(Study[TauSizes]):
     def alternative_currents(self) -> list[Current]:
         return [current for current in self.other_currents if current != self.current]
 
+    @property
+    def detectors(self) -> list[Detector]:
+        return sorted({*self.paper.detectors, *(each.detector for each in self.measurements.values())})
+
+    @property
+    def main_measurement(self) -> Measurement:
+        """The one that `features` and `apply` take unless told otherwise."""
+        if self.fit:
+            return self.measurements[self.fit.measurement]
+        papers = Measurement(detector=self.paper.detectors[0], inputs="pions")
+        return max(self.measurements.values(), key=lambda each: len(each.inputs), default=papers)
+
+    def sample_of(self, channel: str) -> tuple[str, FileSample] | None:
+        """None for a generated channel."""
+        samples = self.samples.items()
+        return next((named for named in samples if channel in (named[1].channels or self.channels)), None)
+
+    def is_reconstructed(self, channel: str) -> bool:
+        named = self.sample_of(channel)
+        return bool(named and named[1].reconstructed)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if "rchl" in (self.current, *self.other_currents) and any("a1_1p" in name for name in self.channels):
             raise ValueError(
                 "channels: rchl covers only the three-prong a1; drop a1_1p, or drop rchl from the currents"
             )
-        if not self.measurements and not (
-            self.paper.feature_sets and set(self.channels) <= set(PAPER_CHANNELS)
-        ):
+        if not self.measurements and not (self.paper.feature_sets and set(self.channels) <= set(PAPER_CHANNELS)):
             raise ValueError(
                 f"channels: without measurements, a study needs paper.feature_sets and channels among "
                 f"{', '.join(PAPER_CHANNELS)}; use tau-cp for the others"
@@ -189,15 +239,29 @@ class TauStudy(Study[TauSizes]):
         for name, measurement in self.measurements.items():
             for quantity, key in (("met", "missing_pt"), ("ip", "impact")):
                 if quantity in measurement.inputs.split("+") and getattr(self.detector, key) is None:
-                    raise ValueError(
-                        f"measurements.{name}: {quantity} needs detector.{key}; set it in the card"
-                    )
+                    raise ValueError(f"measurements.{name}: {quantity} needs detector.{key}; set it in the card")
             twin = seen.setdefault((measurement.detector, measurement.inputs), name)
             if twin != name:
                 raise ValueError(f"measurements.{name}: it repeats measurements.{twin}; change one")
         if self.fit and self.fit.measurement not in self.measurements:
             names = ", ".join(self.measurements) or "none yet; add one"
-            raise ValueError(
-                f"fit.measurement: {self.fit.measurement!r} is not among the measurements ({names})"
-            )
+            raise ValueError(f"fit.measurement: {self.fit.measurement!r} is not among the measurements ({names})")
         return self
+
+    @model_validator(mode="after")
+    def _fits_its_samples(self) -> Self:
+        """Reconstructed events have no exact pions, so the study loses what is made of those."""
+        for name, sample in self.samples.items():
+            channels = sample.channels or self.channels
+            for channel in (*channels, *sample.sum_weights):
+                if channel not in self.channels or channel not in channels:
+                    raise ValueError(f"samples.{name}: add {channel} to the channels, or remove it here")
+                if self.sample_of(channel) != (name, sample):
+                    raise ValueError(f"samples.{name}: another sample has {channel}; set the channels of each")
+        if not any(sample.reconstructed for sample in self.samples.values()):
+            return self
+        smeared = {name: each for name, each in self.measurements.items() if each.detector == "smeared"}
+        if (self.measurements and not smeared) or (self.fit and self.fit.measurement not in smeared):
+            raise ValueError("measurements: reconstructed samples have no exact pions; set detector to smeared")
+        paper = self.paper.model_copy(update={"detectors": ["smeared"]})
+        return self.model_copy(update={"measurements": smeared, "paper": paper})

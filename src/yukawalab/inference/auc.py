@@ -52,12 +52,7 @@ def bootstrap_auc(
 ) -> Floats:
     """The AUC of each resampling of the events. Events with the same label in `groups` are drawn together."""
     positives, negatives, ends_tie, order = _sorted(score, positive, negative)
-    if groups is None:
-        group = np.arange(len(order))
-    else:
-        group = np.unique(np.asarray(groups), return_inverse=True)[1][order]
+    group = np.arange(len(order)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1][order]
     count, rng = int(group.max()) + 1, np.random.default_rng(seed)
     resamplings = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(replicas))
-    return np.array(
-        [_area(positives, negatives, ends_tie, group, copies.astype(float)) for copies in resamplings]
-    )
+    return np.array([_area(positives, negatives, ends_tie, group, copies.astype(float)) for copies in resamplings])

@@ -18,7 +18,7 @@ ANGLE_BINS = 16
 LEAST_EVENTS_IN_A_BIN = 10
 REFERENCE_EVENTS = 1000
 _MOST_RINGS = 8
-_EVENTS_FOR_A_RING = 3000
+_EVENTS_FOR_A_RING = 1200
 _LEAST_C0 = 1e-3
 
 
@@ -57,7 +57,7 @@ def merged_bins(index: Ints, weights: Floats, edges: Floats) -> Ints | None:
     """
     bins = (len(edges) + 1) * ANGLE_BINS
     sums, squares = (np.bincount(index, values, bins) for values in (weights, weights**2))
-    enough = sums**2 > LEAST_EVENTS_IN_A_BIN * squares
+    enough = sums > np.sqrt(LEAST_EVENTS_IN_A_BIN * squares)
     if not enough.any():
         return None
     numbers = np.cumsum(enough) - 1
@@ -86,11 +86,12 @@ def information(templates: Floats, phi: float = 0.0) -> float:
     return float(np.sum(squares[shares > 0] / shares[shares > 0]))
 
 
-def jackknife(statistic: Callable[[Ints], float], blocks: int = BLOCKS) -> Estimate:
-    """`statistic` takes the numbers of the blocks to use."""
-    every = np.arange(blocks)
-    without_each = [statistic(np.delete(every, block)) for block in every]
-    return Estimate(statistic(every), float(np.std(without_each) * math.sqrt(blocks - 1)))
+def jackknife(statistic: Callable[[Ints], float], debias: bool = False) -> Estimate:
+    """`statistic` takes the numbers of the blocks to use. `debias` removes the part of it that falls as 1/events."""
+    every = np.arange(BLOCKS)
+    value, without_each = statistic(every), [statistic(np.delete(every, block)) for block in every]
+    bias = (BLOCKS - 1) * (float(np.mean(without_each)) - value) if debias else 0.0
+    return Estimate(value - bias, float(np.std(without_each) * math.sqrt(BLOCKS - 1)))
 
 
 def precision(templates: Floats, share: float = 1.0) -> Estimate | None:

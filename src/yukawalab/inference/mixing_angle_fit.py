@@ -85,9 +85,7 @@ def _halves(templates: Floats, source: Floats, blocks: Ints) -> tuple[Floats, Fl
     return templates[blocks[blocks % 2 == 0]].sum(axis=0), source[blocks[blocks % 2 == 1]].sum(axis=0)
 
 
-def run_toys(
-    templates: Floats, source: Floats, phi: float, events: int, toys: int, rng: Generator
-) -> ToyResult:
+def run_toys(templates: Floats, source: Floats, phi: float, events: int, toys: int, rng: Generator) -> ToyResult:
     """Fit the even blocks of `templates` to experiments drawn from the odd blocks of `source`."""
     template, pool = _halves(templates, source, np.arange(BLOCKS))
     probabilities = shares(pool, phi)

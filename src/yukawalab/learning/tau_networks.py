@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from yukawalab.arrays import Floats
-from yukawalab.learning.networks import Network, Standardise, dense_layers
+from yukawalab.learning.networks import Network, Perceptron, Standardise, dense_layers
 
 _FRAME_INPUTS = 5
 _HYPOTHESES = 3
@@ -59,9 +59,7 @@ class PolarimeterNetwork(Network):
         logit1, x1, y1, z1 = self._tau(first, frame1, 0)
         # More energy for one tau is less for the other, so the second's hypotheses run backwards.
         logit2, x2, y2, z2 = (part.flip(1) for part in self._tau(second, frame2, -1))
-        terms = torch.stack(
-            [1 + z1 * z2, x1 * x2 - y1 * y2, x1 * y2 + y1 * x2, x1, y1, z1, x2, y2, z2], dim=1
-        )
+        terms = torch.stack([1 + z1 * z2, x1 * x2 - y1 * y2, x1 * y2 + y1 * x2, x1, y1, z1, x2, y2, z2], dim=1)
         return (terms * torch.softmax(logit1 + logit2, dim=1)[:, None]).sum(dim=2)
 
 
@@ -85,3 +83,21 @@ class CalibrationNetwork(Network):
         factors = 1 + torch.tanh(self.layers(self.standardise(inputs[:, 3:])))
         longitudinal, transverse = factors.chunk(2, dim=1)
         return torch.cat([1 + (inputs[:, :1] - 1) * longitudinal, inputs[:, 1:3] * transverse], dim=1)
+
+
+class PaperCoefficients(nn.Module):
+    """The paper's network as coefficients. Its inputs are followed by the first tau's charge.
+
+    A classifier knows only c_cos/c0, and gives that with c0 = 1 and c_sin = 0.
+    """
+
+    def __init__(self, perceptron: Perceptron) -> None:
+        super().__init__()
+        self.perceptron = perceptron
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs, charge = self.perceptron(inputs[:, :-1]), inputs[:, -1:]
+        if outputs.shape[1] == 1:
+            return torch.cat([torch.ones_like(outputs), torch.tanh(outputs / 2), torch.zeros_like(outputs)], dim=1)
+        # The features are those of the CP image if the first tau is positive, which reverses c_sin.
+        return torch.cat([1 + outputs[:, :1], outputs[:, 1:2], -charge * outputs[:, 2:]], dim=1)

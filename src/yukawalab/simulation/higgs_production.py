@@ -32,9 +32,7 @@ def generate_higgs(production: Production, events: int, seed: int) -> Floats:
     momenta = np.empty((events, 3))
     for row in momenta:
         if not any(pythia.next() for _ in range(_FAILURES_IN_A_ROW)):
-            raise YukawalabError(
-                "production: Pythia fails on every event; check the energy and the Higgs mass"
-            )
+            raise YukawalabError("production: Pythia fails on every event; check the energy and the Higgs mass")
         higgs = pythia.event[pythia.event[_PROCESS_RECORD_HIGGS].iBotCopyId()]
         row[:] = higgs.px(), higgs.py(), higgs.pz()
     return np.column_stack([np.hypot(np.linalg.norm(momenta, axis=1), production.higgs_mass), momenta])

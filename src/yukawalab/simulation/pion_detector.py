@@ -38,9 +38,7 @@ def resolutions(pairs: MeasuredPairs, card: PionDetector, detector: Detector) ->
         sin_theta, one = pt / momentum, np.ones_like(pt)
         track = (card.track_theta * one, card.track_phi * sin_theta, card.track_inverse_momentum * momentum)
         neutral = (card.neutral_eta * sin_theta, card.neutral_phi * sin_theta, card.neutral_relative_et * one)
-        widths = np.stack(
-            [np.where(tau.mode.charged, *both) for both in zip(track, neutral, strict=True)], axis=-1
-        )
+        widths = np.stack([np.where(tau.mode.charged, *both) for both in zip(track, neutral, strict=True)], axis=-1)
         per_tau.append(TauResolutions(widths * (detector == "smeared"), _impact_width(pt, card)))
     return Resolutions((per_tau[0], per_tau[1]), np.full(pairs.events, card.missing_pt or np.inf))
 

@@ -250,9 +250,7 @@ def _describe_pairs(
         _describe_tau(second, event, current, axes2, estimate2, groups[event, 1], frames[event, 1])
 
 
-def tau_variables(
-    pairs: MeasuredPairs, resolutions: Resolutions, higgs_mass: float, current: str = "std"
-) -> Floats:
+def tau_variables(pairs: MeasuredPairs, resolutions: Resolutions, higgs_mass: float, current: str = "std") -> Floats:
     """Shape (events, 2, variables), in the order of `VARIABLES`."""
     first, second = (
         (
@@ -268,8 +266,6 @@ def tau_variables(
     groups = np.empty((pairs.events, 2, len(_GROUPS), 4), dtype=np.float32)
     frames = np.empty((pairs.events, 2, len(FRAME)), dtype=np.float32)
     code = current_code(current, *(tau.mode for tau in pairs.taus))
-    _describe_pairs(
-        first, second, measured_higgs_pt(pairs, resolutions), float(higgs_mass), code, groups, frames
-    )
+    _describe_pairs(first, second, measured_higgs_pt(pairs, resolutions), float(higgs_mass), code, groups, frames)
     np.clip(groups, -_LARGEST, _LARGEST, out=groups)
     return np.concatenate([groups.reshape(pairs.events, 2, 4 * len(_GROUPS)), frames], axis=-1)

@@ -4,7 +4,13 @@ import math
 
 from yukawalab.arrays import Floats, compiled
 from yukawalab.kinematics.lorentz import Vector, add, cross3, dot, dot3, load, scale, subtract
-from yukawalab.tau import form_factors
+from yukawalab.tau.form_factors import (
+    babar,
+    cleo_isospin_rotated,
+    cleo_standard,
+    pion_form_factor,
+    resonance_chiral,
+)
 from yukawalab.tau.modes import A1, ALT, BBR, PI, RCHL, RHO, V_UD
 
 # The real and imaginary parts of a complex four-vector.
@@ -45,18 +51,18 @@ def hadronic_current(pions: Floats, mode: int, current: int) -> Current:
         return _term(complex(_PION_DECAY_CONSTANT), total)
     p1, p2 = load(pions[0]), load(pions[1])
     if mode == RHO:
-        return _term(math.sqrt(2) * form_factors.pion_form_factor(x), _transverse(subtract(p1, p2), total))
+        return _term(math.sqrt(2) * pion_form_factor(x), _transverse(subtract(p1, p2), total))
     p3 = load(pions[2])
     pair1, pair2, pair3 = add(p2, p3), add(p1, p3), add(p1, p2)
     s1, s2, s3 = dot(pair1, pair1), dot(pair2, pair2), dot(pair3, pair3)
     if current == BBR:
-        f1, f2, f3, f4 = form_factors.babar(x, s1, s2)
+        f1, f2, f3, f4 = babar(x, s1, s2)
     elif current == RCHL:
-        f1, f2, f3, f4 = form_factors.resonance_chiral(x, s1, s2)
+        f1, f2, f3, f4 = resonance_chiral(x, s1, s2)
     elif current == ALT and mode == A1:
-        f1, f2, f3, f4 = form_factors.cleo_isospin_rotated(x, s1, s2, s3)
+        f1, f2, f3, f4 = cleo_isospin_rotated(x, s1, s2, s3)
     else:
-        f1, f2, f3, f4 = form_factors.cleo_standard(x, s1, s2, s3)
+        f1, f2, f3, f4 = cleo_standard(x, s1, s2, s3)
     # p1 − p2 is the difference of the other two vectors, so F3 folds into them.
     first = _term(f1 - f3, _transverse(subtract(p2, p3), total))
     second = _term(f2 + f3, _transverse(subtract(p1, p3), total))

@@ -118,9 +118,7 @@ def draw_pions(
 def _tracks_of(row: Floats) -> Tracks:
     impact_x, impact_y, offset_x, offset_y = load(row[_TRACKS:])
     precision, spread, convergence, chi_square = load(row[_TRACKS + 4 :])
-    return Tracks(
-        precision, complex(impact_x, impact_y), complex(offset_x, offset_y), spread, convergence, chi_square
-    )
+    return Tracks(precision, complex(impact_x, impact_y), complex(offset_x, offset_y), spread, convergence, chi_square)
 
 
 @compiled()

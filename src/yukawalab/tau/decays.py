@@ -27,6 +27,7 @@ from yukawalab.kinematics.lorentz import (
     to_rest_frame,
     two_body_momentum_squared,
 )
+from yukawalab.tau.arguments import checked_charges
 from yukawalab.tau.currents import spin_analyser
 from yukawalab.tau.modes import (
     LEPTON,
@@ -38,7 +39,7 @@ from yukawalab.tau.modes import (
     mode_named,
 )
 from yukawalab.tau.phase_space import current_strengths, envelope, neutrino_energy, rate_density, split
-from yukawalab.tau.spin import TrueTaus, checked_charges, pair_coefficients
+from yukawalab.tau.spin import TrueTaus, pair_coefficients
 
 
 class Decays(NamedTuple):
@@ -90,9 +91,7 @@ def _store_rotated(rng: Generator, momenta: Floats, h: Vector, products: Floats,
 
 
 @compiled()
-def _cell_point(
-    rng: Generator, heights: Floats, cumulative: Floats, guide: Ints
-) -> tuple[float, float, float, float]:
+def _cell_point(rng: Generator, heights: Floats, cumulative: Floats, guide: Ints) -> tuple[float, float, float, float]:
     """A point of the unit cube drawn from the envelope, and the envelope's height there."""
     drawn = rng.random()
     cell = guide[int(drawn * len(guide))]
@@ -159,15 +158,11 @@ def _leptonic_decays(rng: Generator, charge: Floats, lepton_mass: float) -> tupl
         recoil, own_neutrino, _ = split(TAU_MASS, recoil_mass, 0.0, 1.0)
         store(momenta[0], boost(split(recoil_mass, lepton_mass, 0.0, 2 * rng.random() - 1)[0], recoil))
         store(momenta[1], own_neutrino)
-        _store_rotated(
-            rng, momenta, scale(-charge[event] / own_neutrino[0], own_neutrino), products[event], h[event]
-        )
+        _store_rotated(rng, momenta, scale(-charge[event] / own_neutrino[0], own_neutrino), products[event], h[event])
     return products, h
 
 
-def generate_decays(
-    mode: str, charge: ArrayLike, events: int, rng: Generator, current: str = "std"
-) -> Decays:
+def generate_decays(mode: str, charge: ArrayLike, events: int, rng: Generator, current: str = "std") -> Decays:
     """Decay `events` unpolarised taus at rest. `charge` is one value, or one for each."""
     decay = mode_named(mode)
     code, charges = current_code(current, decay), checked_charges(charge, events)
@@ -210,16 +205,12 @@ def _to_laboratory(
     return products, neutrino, vertex
 
 
-def decay_higgs(
-    channel: str, higgs: Floats, charge: ArrayLike, rng: Generator, current: str = "std"
-) -> HiggsDecays:
+def decay_higgs(channel: str, higgs: Floats, charge: ArrayLike, rng: Generator, current: str = "std") -> HiggsDecays:
     """Decay Higgs bosons, given as (E, px, py, pz), to taus. `charge` is that of the channel's first mode."""
     modes = channel_modes(channel)
     higgs = np.ascontiguousarray(higgs, dtype=float)
     if not np.all(higgs[:, 0] > np.hypot(np.linalg.norm(higgs[:, 1:], axis=1), 2 * TAU_MASS)):
-        raise InputError(
-            "a Higgs momentum is too light to give two taus; give rows of (E, px, py, pz) in GeV"
-        )
+        raise InputError("a Higgs momentum is too light to give two taus; give rows of (E, px, py, pz) in GeV")
     charges = checked_charges(charge, len(higgs))
     first = generate_decays(modes[0].name, charges, len(higgs), rng, current)
     second = generate_decays(modes[1].name, -charges, len(higgs), rng, current)

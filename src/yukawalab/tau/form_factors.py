@@ -191,9 +191,7 @@ def _chiral_a1(x: float) -> complex:
 @compiled()
 def _chiral_rho(s: float) -> complex:
     ground, excited, admixture = 0.771849, 1.350, -0.318551
-    ground_width = (
-        ground * s * (_velocity(s, _PION) ** 3 + _velocity(s, _KAON) ** 3 / 2) / (96 * math.pi * _F**2)
-    )
+    ground_width = ground * s * (_velocity(s, _PION) ** 3 + _velocity(s, _KAON) ** 3 / 2) / (96 * math.pi * _F**2)
     opening = max(s - 4 * _PION**2, 0.0) / (excited**2 - 4 * _PION**2)
     excited_width = 0.448379 * excited * opening * math.sqrt(opening / s)
     both = _reciprocal(s - ground**2, ground * ground_width)

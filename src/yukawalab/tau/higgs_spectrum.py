@@ -23,8 +23,8 @@ class HiggsSpectrum(NamedTuple):
     rapidity: Floats  # against |y|
 
 
-def higgs_spectrum(momenta: Floats, higgs_mass: float) -> HiggsSpectrum:
-    """Smoothed histograms of generated (E, px, py, pz)."""
+def smooth_spectrum(momenta: Floats, higgs_mass: float = 125.0) -> HiggsSpectrum:
+    """The neutrino integral's prior, from rows of (E, px, py, pz) of generated Higgs bosons before any cut."""
 
     def smoothed(values: Floats, bins: int) -> Floats:
         counts = np.histogram(values, bins, (0, bins * _STEP))[0].astype(float)
@@ -46,9 +46,7 @@ def _look_up(table: Floats, value: float) -> float:
 
 
 @compiled()
-def production_density(
-    transverse: Floats, rapidity: Floats, higgs: tuple[float, float, float, float]
-) -> float:
+def production_density(transverse: Floats, rapidity: Floats, higgs: tuple[float, float, float, float]) -> float:
     energy, px, py, pz = higgs
     along_beam = _look_up(rapidity, 0.5 * math.log((energy + abs(pz)) / (energy - abs(pz))))
     return along_beam * _look_up(transverse, math.log(1 + (px * px + py * py) / _PT_SCALE**2))
@@ -57,6 +55,4 @@ def production_density(
 @compiled()
 def higgs_pt_likelihood(higgs: tuple[float, float, float, float], measured: Floats) -> float:
     """`measured` holds px, py and 1/σ². The Gaussian has a floor, so that a wild missing p_T is ignored."""
-    return math.exp(
-        -min(measured[2] * ((higgs[1] - measured[0]) ** 2 + (higgs[2] - measured[1]) ** 2) / 2, 50.0)
-    )
+    return math.exp(-min(measured[2] * ((higgs[1] - measured[0]) ** 2 + (higgs[2] - measured[1]) ** 2) / 2, 50.0))

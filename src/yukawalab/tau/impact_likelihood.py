@@ -49,9 +49,7 @@ def summarise_tracks(pions: Floats, impacts: Floats, precisions: Floats, axes: A
         return Tracks(0.0, 0j, 0j, 0.0, 0.0, 0.0)
     impact, mean = impact * (1 / precision), mean * (1 / precision)
     spread = max(squares - precision * (mean.real**2 + mean.imag**2), 0.0)
-    return Tracks(
-        precision, impact, -mean, spread, precision * (impact * mean.conjugate()).real - products, chi_square
-    )
+    return Tracks(precision, impact, -mean, spread, precision * (impact * mean.conjugate()).real - products, chi_square)
 
 
 @compiled(forceinline=True, fastmath=True)
@@ -69,9 +67,7 @@ def impact_likelihood(tracks: Tracks, tau_plus: float, kick_x: float, kick_y: fl
     """∫ dt exp(−t − χ²(t)/2), up to a constant, when the neutrino has this momentum across the pions'."""
     x, y = tau_plus * tracks.offset.real + kick_x, tau_plus * tracks.offset.imag + kick_y
     quadratic = FLIGHT**2 * (tracks.precision * (x * x + y * y) + tau_plus**2 * tracks.spread)
-    pull = (
-        tracks.precision * (tracks.impact.real * x + tracks.impact.imag * y) + tau_plus * tracks.convergence
-    )
+    pull = tracks.precision * (tracks.impact.real * x + tracks.impact.imag * y) + tau_plus * tracks.convergence
     inverse_width = 1 / math.sqrt(2 * quadratic + 1e-12)
     peak = (FLIGHT * pull - 1) * inverse_width
     # exp(z²) erfc(z) for z = |peak|, to 0.4%, in the rational form of Ren and MacKenzie (2007).

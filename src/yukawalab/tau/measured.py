@@ -76,9 +76,7 @@ def track_precisions(tau: MeasuredTaus, widths: TauResolutions) -> tuple[Floats,
     """The impact vectors and their 1/σ², with zeros for what is not measured."""
     if tau.impacts is None:
         return np.zeros(tau.pions.shape), np.zeros(tau.pions.shape[:2])
-    return np.array(tau.impacts, dtype=float, order="C"), np.array(
-        tau.mode.charged / widths.impacts**2, order="C"
-    )
+    return np.array(tau.impacts, dtype=float, order="C"), np.array(tau.mode.charged / widths.impacts**2, order="C")
 
 
 def measured_higgs_pt(pairs: MeasuredPairs, resolutions: Resolutions) -> Floats:

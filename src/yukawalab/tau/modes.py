@@ -22,6 +22,7 @@ class Mode:
     """A decay mode. Its products are listed without the tau neutrino, identical pions first."""
 
     name: str
+    number: int  # in tables: 5 (tracks − 1) + π0s, as CMS counts, or minus a lepton's PDG code
     code: int
     masses: tuple[float, ...]
     charged: tuple[bool, ...]
@@ -36,14 +37,15 @@ _CHARGED, _NEUTRAL = CHARGED_PION_MASS, NEUTRAL_PION_MASS
 MODES = {
     mode.name: mode
     for mode in (
-        Mode("e", LEPTON, (0.000511, 0.0), (True, False), 0.1782),
-        Mode("mu", LEPTON, (0.105658, 0.0), (True, False), 0.1739),
-        Mode("pi", PI, (_CHARGED,), (True,), 0.1082),
-        Mode("rho", RHO, (_CHARGED, _NEUTRAL), (True, False), 0.2549),
-        Mode("a1", A1, (_CHARGED, _CHARGED, _CHARGED), (True, True, True), 0.0899),
-        Mode("a1_1p", A1_ONE_PRONG, (_NEUTRAL, _NEUTRAL, _CHARGED), (False, False, True), 0.0926),
+        Mode("e", -11, LEPTON, (0.000511, 0.0), (True, False), 0.1782),
+        Mode("mu", -13, LEPTON, (0.105658, 0.0), (True, False), 0.1739),
+        Mode("pi", 0, PI, (_CHARGED,), (True,), 0.1082),
+        Mode("rho", 1, RHO, (_CHARGED, _NEUTRAL), (True, False), 0.2549),
+        Mode("a1", 10, A1, (_CHARGED, _CHARGED, _CHARGED), (True, True, True), 0.0899),
+        Mode("a1_1p", 2, A1_ONE_PRONG, (_NEUTRAL, _NEUTRAL, _CHARGED), (False, False, True), 0.0926),
     )
 }
+MODES_BY_PIONS = {1: MODES["pi"], 2: MODES["rho"], 3: MODES["a1"]}  # where no mode is named
 
 
 def mode_named(name: str) -> Mode:
@@ -56,9 +58,7 @@ def channel_modes(channel: str) -> tuple[Mode, Mode]:
     """The two modes of a channel such as `a1-rho`."""
     first, _, second = channel.partition("-")
     if first not in MODES or second not in MODES:
-        raise InputError(
-            f"unknown channel {channel!r}; join two of {', '.join(MODES)} with '-', as in a1-rho"
-        )
+        raise InputError(f"unknown channel {channel!r}; join two of {', '.join(MODES)} with '-', as in a1-rho")
     return MODES[first], MODES[second]
 
 

@@ -140,9 +140,7 @@ def _nodes(
         centre = edge * math.sqrt(growth)
         higgs = add(scale(centre, directions[0]), scale(product / centre, directions[1]))
         prior[cell] = production_density(*spectrum, higgs) * higgs_pt_likelihood(higgs, higgs_pt)
-        support = _support(draws1, edge, edge * growth) * _support(
-            draws2, product / (edge * growth), product / edge
-        )
+        support = _support(draws1, edge, edge * growth) * _support(draws2, product / (edge * growth), product / edge)
         # The square root keeps nodes in the tails, where the impact parameters may yet point.
         proposal[cell] = math.sqrt(prior[cell] * support)
         total += proposal[cell]
@@ -268,9 +266,7 @@ def integrate_neutrinos(
 
     def chunk(start: int) -> None:
         stop = min(start + _EVENTS_IN_A_CHUNK, pairs.events)
-        _integrate(
-            first, second, higgs_pt, tables, float(spectrum.higgs_mass), code, nodes, start, stop, results
-        )
+        _integrate(first, second, higgs_pt, tables, float(spectrum.higgs_mass), code, nodes, start, stop, results)
 
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
         list(pool.map(chunk, range(0, pairs.events, _EVENTS_IN_A_CHUNK)))

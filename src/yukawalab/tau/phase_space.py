@@ -68,9 +68,7 @@ def current_strengths(hadrons: Current) -> tuple[float, float]:
 
 
 @compiled()
-def rate_density(
-    point: Point, masses: Floats, mode: int, current: int, pions: Floats
-) -> tuple[float, float, Current]:
+def rate_density(point: Point, masses: Floats, mode: int, current: int, pions: Floats) -> tuple[float, float, Current]:
     """ω dΦ averaged over the neutrino's direction, with the pions' mass and current. Fills `pions`."""
     pions_mass, volume = _place_pions(point, masses, pions)
     hadrons = hadronic_current(pions, mode, current)

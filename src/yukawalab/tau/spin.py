@@ -21,12 +21,12 @@ from yukawalab.kinematics.lorentz import (
     to_rest_frame,
     unit3,
 )
+from yukawalab.tau.arguments import checked_charges, checked_products
 from yukawalab.tau.currents import hadronic_current, spin_analyser, total_momentum
-from yukawalab.tau.modes import LEPTON, TAU_MASS, Mode, current_code, mode_named
+from yukawalab.tau.modes import LEPTON, TAU_MASS, Mode, current_code
 
 # GeV. It admits TAUOLA's 10 MeV neutrino and the rounding of text files.
 _ENERGY_TOLERANCE = 0.02
-_MODE_BY_PION_COUNT = {1: "pi", 2: "rho", 3: "a1"}
 
 
 class Polarimeter(NamedTuple):
@@ -79,9 +79,7 @@ def _at_rest(products: Floats, mode: int, current: int, charge: float) -> tuple[
 
 
 @compiled()
-def _polarimeters(
-    products: Floats, masses: Floats, mode: int, current: int, charge: Floats
-) -> tuple[Floats, Floats]:
+def _polarimeters(products: Floats, masses: Floats, mode: int, current: int, charge: Floats) -> tuple[Floats, Floats]:
     omega, h = np.empty(len(products)), np.empty((len(products), 3))
     momenta = np.empty((len(masses), 4))
     for event in range(len(products)):
@@ -92,19 +90,7 @@ def _polarimeters(
     return omega, h
 
 
-def checked_charges(charge: ArrayLike, events: int) -> Floats:
-    """A charge for each event, from one for all or one each."""
-    charges = np.asarray(charge, dtype=float)
-    if charges.shape not in ((), (events,)) or not np.all(np.abs(charges) == 1):
-        raise InputError(
-            f"the tau charge must be -1 or +1: one value, or one for each of the {events} events"
-        )
-    return np.full(events, charges)
-
-
-def polarimeter(
-    pions: ArrayLike, charge: ArrayLike, current: str = "std", mode: str | None = None
-) -> Polarimeter:
+def polarimeter(pions: ArrayLike, charge: ArrayLike, current: str = "std", mode: str | None = None) -> Polarimeter:
     """The decay weight ω and polarimeter vector h of tau decays.
 
     `pions` holds three-momenta in GeV in the tau's rest frame, of shape (events, pions, 3): the like-sign
@@ -112,16 +98,9 @@ def polarimeter(
     the three-prong `a1`. Name the `mode` for `a1_1p` (π0, π0, π±), or for `e` and `mu` (the lepton, then its
     own neutrino).
     """
-    momenta = np.ascontiguousarray(pions, dtype=float)
-    if momenta.ndim != 3 or momenta.shape[2] != 3 or momenta.shape[1] not in _MODE_BY_PION_COUNT:
-        raise InputError(f"pions must have the shape (events, 1 to 3 pions, 3), not {momenta.shape}")
-    decay = mode_named(mode or _MODE_BY_PION_COUNT[momenta.shape[1]])
-    if decay.size != momenta.shape[1]:
-        raise InputError(f"mode {decay.name} has {decay.size} products, but {momenta.shape[1]} were given")
+    decay, momenta = checked_products(pions, mode)
     charges = checked_charges(charge, len(momenta))
-    omega, h = _polarimeters(
-        momenta, np.array(decay.masses), decay.code, current_code(current, decay), charges
-    )
+    omega, h = _polarimeters(momenta, np.array(decay.masses), decay.code, current_code(current, decay), charges)
     impossible = np.flatnonzero(~(omega > 0))
     if len(impossible):
         raise InputError(

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from yukawalab.arrays import Floats
+from yukawalab.events.shards import Columns, read_columns
 from yukawalab.inference.mixing_angle import sample_information
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.model_files import Assumptions, write_json
 from yukawalab.studies.tau_cp.paper_features import Plane, acoplanarity, planes, rest_share, squared_mass
 from yukawalab.tau.approximate_neutrinos import FRAME, VARIABLES, tau_variables
-from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, TauResolutions
+from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
 from yukawalab.tau.modes import Mode, channel_modes
 
 METHOD_INPUTS = {
@@ -76,9 +77,9 @@ def _impact_plane(tau: MeasuredTaus, widths: TauResolutions) -> tuple[Plane, Flo
     return plane, _confidence(np.linalg.norm(impact, axis=1) / widths.impacts[leading])
 
 
-def _between_planes(pairs: MeasuredPairs, assumptions: Assumptions, variant: Variant) -> np.ndarray:
+def _between_planes(pairs: MeasuredPairs, resolutions: Resolutions, variant: Variant) -> np.ndarray:
     chosen, power = [], np.ones(pairs.events)
-    for tau, widths, kind in zip(pairs.taus, assumptions.resolutions(pairs).taus, variant, strict=True):
+    for tau, widths, kind in zip(pairs.taus, resolutions.taus, variant, strict=True):
         plane, confidence = _impact_plane(tau, widths) if kind == "impact" else (_decay_plane(tau, kind), 1.0)
         chosen.append(plane)
         power = power * confidence
@@ -91,9 +92,8 @@ def _between_planes(pairs: MeasuredPairs, assumptions: Assumptions, variant: Var
     return np.asarray(power * np.exp(1j * angle))
 
 
-def _between_polarimeters(pairs: MeasuredPairs, assumptions: Assumptions, variant: Variant) -> np.ndarray:
-    both = tau_variables(pairs, assumptions.resolutions(pairs), assumptions.higgs_mass, assumptions.current)
-    product = np.ones(pairs.events, dtype=complex)
+def _between_polarimeters(both: Floats, variant: Variant) -> np.ndarray:
+    product = np.ones(len(both), dtype=complex)
     for side, guess in enumerate(variant):
         variables = dict(zip(VARIABLES, both[:, side].T, strict=True))
         xx, xy, yx, yy = (variables[name] for name in FRAME[:4])
@@ -103,22 +103,25 @@ def _between_polarimeters(pairs: MeasuredPairs, assumptions: Assumptions, varian
     return product
 
 
-def _observable(
-    pairs: MeasuredPairs, assumptions: Assumptions, method: str, variant: Variant, signs: Floats
-) -> Floats:
+def _observable(events: Columns, assumptions: Assumptions, method: str, variant: Variant, signs: Floats) -> Floats:
+    pairs, resolutions = assumptions.measured(events)
     mirrored, sign = pairs.mirrored()
-    between = _between_polarimeters if method.startswith("polarimetric") else _between_planes
-    point = np.nan_to_num(between(mirrored, assumptions, variant))
+    if method.startswith("polarimetric"):
+        point = _between_polarimeters(
+            tau_variables(mirrored, resolutions, assumptions.higgs_mass, assumptions.current), variant
+        )
+    else:
+        point = _between_planes(mirrored, resolutions, variant)
+    point = np.nan_to_num(point)
     return np.column_stack([np.ones(pairs.events), signs[0] * point.real, signs[1] * sign * point.imag])
 
 
 def tune_classical(path: Path, validation: list[Path], assumptions: Assumptions, method: str) -> None:
     """Choose the variant, and the signs that align the observable with (c_cos, c_sin)."""
-    events = table.read_tables(validation)
-    pairs = table.measured_pairs(events, assumptions.channel, assumptions.inputs)
-    true = table.stacked(events, table.COEFFICIENTS)
+    events = read_columns(validation)
+    true = table.weighted_coefficients(events)
     points = {
-        variant: _observable(pairs, assumptions, method, variant, np.ones(2))
+        variant: _observable(events, assumptions, method, variant, np.ones(2))
         for variant in variants(method, assumptions.channel)
     }
     best = max(points, key=lambda variant: sample_information(points[variant], true))
@@ -126,9 +129,9 @@ def tune_classical(path: Path, validation: list[Path], assumptions: Assumptions,
     write_json(path, assumptions.notes() | {"method": method, "variant": best, "signs": signs.tolist()})
 
 
-def classical_coefficients(pairs: MeasuredPairs, notes: dict[str, Any]) -> Floats:
+def classical_coefficients(events: Columns, notes: dict[str, Any]) -> Floats:
     """These point the way that the coefficients do, at another scale: for templates, not a likelihood."""
     first, second = notes["variant"]
     return _observable(
-        pairs, Assumptions.from_notes(notes), notes["method"], (first, second), np.array(notes["signs"])
+        events, Assumptions.from_notes(notes), notes["method"], (first, second), np.array(notes["signs"])
     )

@@ -1,87 +1,103 @@
 """From a table of measured pions to a score and spin coefficients, with any model of a run and no truth."""
 
-from collections.abc import Mapping
+import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from torch import nn
 
-from yukawalab.arrays import Floats, Mask
+from yukawalab.arrays import Floats
 from yukawalab.errors import YukawalabError
-from yukawalab.inference.mixing_angle import modulation
+from yukawalab.events.output import OK
+from yukawalab.events.shards import Columns, read_columns
+from yukawalab.inference.mixing_angle import modulation, sample_information
+from yukawalab.learning.networks import Perceptron
+from yukawalab.learning.tau_networks import CalibrationNetwork, PaperCoefficients, PolarimeterNetwork
+from yukawalab.learning.training import predict
 from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp import networks
 from yukawalab.studies.tau_cp.classical import METHOD_INPUTS, classical_coefficients
-from yukawalab.studies.tau_cp.columns import Columns
 from yukawalab.studies.tau_cp.integral_model import integral_columns
-from yukawalab.studies.tau_cp.model_files import model_notes
-from yukawalab.studies.tau_cp.networks import network_coefficients
-from yukawalab.studies.tau_cp.paper_network import paper_coefficients
-from yukawalab.tau.measured import MeasuredPairs
+from yukawalab.studies.tau_cp.model_files import Assumptions, model_notes
+from yukawalab.studies.tau_cp.paper_network import paper_inputs
 
-OK = "ok"
 NO_EXACT_SOLUTION = "no neutrinos fit the tau and Higgs masses; the nearest masses were used"
-UNUSABLE = "a value is not finite, a pion has no p_T, or the charge is not ±1"
 UNDEFINED = "the model's inputs are undefined for these momenta"
+_MOST_UNDEFINED = 0.001  # of a sample; rounding in a user's file can make two pions parallel
+_STATUSES = np.array([table.UNUSABLE, UNDEFINED, NO_EXACT_SOLUTION, OK], dtype=object)
 
 
-def _usable(pairs: MeasuredPairs) -> Mask:
-    usable: Mask = np.abs(pairs.taus[0].charge) == 1
-    arrays = [pairs.missing_pt, *(values for tau in pairs.taus for values in (tau.pions, tau.impacts))]
-    for values in arrays:
-        if values is not None:
-            usable &= np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
-    for tau in pairs.taus:
-        usable &= np.all((tau.pions[..., 0] != 0) | (tau.pions[..., 1] != 0), axis=1)
-    return usable
+def load_network(model: Path) -> tuple[nn.Module, list[str]]:
+    """With the names of its inputs. Its first three outputs are the coefficients."""
+    method = model_notes(model)["method"]
+    if method == "paper-nn":
+        perceptron = Perceptron.load(model)
+        return PaperCoefficients(perceptron), [*perceptron.settings["inputs"], "tau1_charge"]
+    if method == "network":
+        return PolarimeterNetwork.load(model), networks.STANDALONE_INPUTS
+    return CalibrationNetwork.load(model), networks.CALIBRATION_INPUTS
 
 
-def _coefficients(pairs: MeasuredPairs, model: Path, integral: Columns | None) -> tuple[Floats, Mask]:
-    """The coefficients, and where they rest on an exact solution."""
-    notes, everywhere = model_notes(model), np.ones(pairs.events, dtype=bool)
-    if notes["method"] == "paper-nn":
-        return paper_coefficients(pairs, model), everywhere
-    if notes["method"] in METHOD_INPUTS:
-        return classical_coefficients(pairs, notes), everywhere
-    if notes["method"] == "network":
-        return network_coefficients(pairs, model, None), everywhere
-    integral = integral or integral_columns(pairs, notes)
-    if notes["method"] == "integral":
-        return table.stacked(integral, table.COEFFICIENTS), integral["solved"]
-    return network_coefficients(pairs, model, integral), integral["solved"]
+def _predicted(events: Columns, model: Path, notes: dict[str, Any], integral: Columns | None) -> Columns:
+    """The coefficients and, if they come from the integral, whether it found an exact solution."""
+    method = notes["method"]
+    if method in METHOD_INPUTS:
+        return table.named(table.COEFFICIENTS, classical_coefficients(events, notes))
+    columns: Columns = {}
+    if method == "paper-nn":
+        pairs = table.measured_pairs(events, notes["channel"], "pions")
+        features = paper_inputs(pairs, notes["feature_set"], notes["a1_y"])
+        inputs: Floats = np.array([*features.values(), events["tau1_charge"]], dtype=np.float32).T
+    elif method == "network":
+        inputs = networks.standalone_inputs(events, Assumptions.from_notes(notes))
+    else:
+        integral = integral or integral_columns(events, notes)
+        inputs = networks.calibration_inputs(events, notes["channel"], integral)
+        if method == "integral":
+            return table.named(networks.CALIBRATION_INPUTS, inputs)
+        columns["solved"] = integral["solved"]
+    return table.named(table.COEFFICIENTS, predict(load_network(model)[0], inputs)[:, :3]) | columns
 
 
-def estimate(events: Mapping[str, NDArray[Any]], model: Path, integral: Columns | None = None) -> Columns:
+def estimate(events: Columns, model: Path, integral: Columns | None = None) -> Columns:
     """The columns score, c0, c_cos, c_sin and status, with a row for each event of the model's channel.
 
     The score is c_cos/c0, which is higher for a scalar. A row that cannot be computed is NaN, and its status
-    says why. `integral` saves repeating the neutrino integral where its output for these events is at hand.
+    says why. The integral adds the other inputs of the network that builds on it. `integral` saves repeating
+    it where its output for these events is at hand.
     """
     notes = model_notes(model)
-    pairs = table.measured_pairs(events, notes["channel"], notes["inputs"])
-    usable = _usable(pairs)
-    coefficients, status = np.full((pairs.events, 3), np.nan), np.full(pairs.events, UNUSABLE, dtype=object)
+    usable = table.is_usable(events, notes["channel"], notes["inputs"])
+    names = networks.CALIBRATION_INPUTS if notes["method"] == "integral" else table.COEFFICIENTS
+    values, status = np.full((len(usable), len(names)), np.nan), np.zeros(len(usable), dtype=int)
     if usable.any():
-        known = integral and {name: values[usable] for name, values in integral.items()}
-        values, solved = _coefficients(pairs.take(usable), model, known)
-        defined = np.asarray(np.isfinite(values).all(axis=1))
-        coefficients[usable] = np.where(defined[:, None], values, np.nan)
-        status[usable] = np.array([UNDEFINED, NO_EXACT_SOLUTION, OK], dtype=object)[defined * (1 + solved)]
-    return (
-        {"score": modulation(coefficients).real}
-        | table.named(table.COEFFICIENTS, coefficients)
-        | {"status": status}
-    )
+        rows = slice(None) if usable.all() else usable
+        predicted = _predicted(table.take(events, rows), model, notes, integral and table.take(integral, rows))
+        found = table.stacked(predicted, names)
+        defined = np.asarray(np.isfinite(found).all(axis=1))
+        values[rows] = np.where(defined[:, None], found, np.nan)
+        status[rows] = 1 + defined * (1 + predicted.get("solved", 1))
+    return {"score": modulation(values).real} | table.named(names, values) | {"status": _STATUSES[status]}
+
+
+def _coefficients(events: Columns, model: Path, integral: Columns | None) -> Floats:
+    """For a sample's events. One on which the model is undefined counts as telling nothing."""
+    estimates = estimate(events, model, integral)
+    failed = np.isnan(estimates["score"])
+    if failed.sum() > _MOST_UNDEFINED * len(failed):
+        raise YukawalabError(f"{model.name} gave no score for {failed.sum()} events: {estimates['status'][failed][0]}")
+    return np.where(failed[:, None], table.UNCORRELATED, table.stacked(estimates, table.COEFFICIENTS))
 
 
 def write_estimates(path: Path, events: Path, model: Path, integral: Path | None) -> None:
-    estimates = estimate(
-        table.read_tables([events]), model, table.read_tables([integral]) if integral else None
-    )
-    failed = np.isnan(estimates["score"])
-    if failed.any():
-        raise YukawalabError(
-            f"{model.name} gave no score for {failed.sum()} simulated events: "
-            f"{estimates['status'][failed][0]}"
-        )
-    table.write_table(path, estimates)
+    coefficients = _coefficients(read_columns([events]), model, read_columns([integral]) if integral else None)
+    table.write_table(path, table.named(table.COEFFICIENTS, coefficients))
+
+
+def choose_best(path: Path, candidates: list[Path], validation: networks.Integrated) -> None:
+    """Copy the network that measures φ best on the validation events."""
+    events, integral = (read_columns(paths) for paths in zip(*validation, strict=True))
+    true = table.weighted_coefficients(events)
+    best = max(candidates, key=lambda model: sample_information(_coefficients(events, model, integral), true))
+    shutil.copyfile(best, path)

@@ -9,12 +9,13 @@ import numpy as np
 from yukawalab.arrays import Floats
 from yukawalab.config.tau import PionDetector, Selection
 from yukawalab.errors import InputError
+from yukawalab.events.shards import count_rows, read_columns
 from yukawalab.inference import mixing_angle
 from yukawalab.inference.auc import bootstrap_auc, weighted_auc
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.estimation import estimate
 from yukawalab.studies.tau_cp.model_files import write_json
-from yukawalab.studies.tau_cp.samples import observe
+from yukawalab.studies.tau_cp.simulation import observe
 from yukawalab.workflow.seeds import derive_seed
 
 NOMINAL = "nominal"
@@ -22,13 +23,18 @@ WORSE_RESOLUTIONS = "resolutions"
 _LEAST_SELECTED = 50
 
 
-def _coefficients(shards: list[Path], current: str = NOMINAL) -> Floats:
-    names = table.coefficient_names(None if current == NOMINAL else current)
-    return table.stacked(table.read_tables(shards, names), names)
+def _coefficients(shards: list[Path]) -> Floats:
+    return table.stacked(read_columns(shards, table.COEFFICIENTS), table.COEFFICIENTS)
+
+
+def _true(shards: list[Path], current: str = NOMINAL) -> Floats:
+    """The true coefficients, times the events' weights."""
+    other = None if current == NOMINAL else current
+    return table.weighted_coefficients(read_columns(shards, ["weight", *table.coefficient_names(other)]), other)
 
 
 def _groups(shards: list[Path]) -> np.ndarray:
-    return table.read_tables(shards, ["higgs_id"])["higgs_id"]
+    return read_columns(shards, ["higgs_id"])["higgs_id"]
 
 
 def hypothesis_weights(true: Floats) -> tuple[Floats, Floats]:
@@ -42,7 +48,7 @@ def write_aucs(
     """The AUC and its bootstrap error under each current."""
     score, groups, aucs = mixing_angle.modulation(_coefficients(scores)).real, _groups(events), {}
     for current in (NOMINAL, *currents):
-        weights = hypothesis_weights(_coefficients(events, current))
+        weights = hypothesis_weights(_true(events, current))
         aucs[current] = (
             weighted_auc(score, *weights),
             bootstrap_auc(score, *weights, replicas, seed, groups).std(ddof=1),
@@ -56,15 +62,13 @@ class Resmearing:
     card: PionDetector
     selection: Selection
     seeds: int
-    events: int  # smeared again, out of
-    test_events: int
+    events: int  # the first so many are smeared again
 
 
-def write_smearing_error(
-    path: Path, decays: list[Path], model: Path, settings: Resmearing, seed: int
-) -> None:
+def write_smearing_error(path: Path, decays: list[Path], model: Path, settings: Resmearing, seed: int) -> None:
     """The spread of the AUC over smearings of the same events, scaled as 1/√N to the whole test sample."""
-    truth = {name: values[: settings.events] for name, values in table.read_tables(decays).items()}
+    rows = np.cumsum([count_rows(shard) for shard in decays])
+    truth = table.take(read_columns(decays[: np.searchsorted(rows, settings.events) + 1]), slice(settings.events))
     aucs = []
     for index in range(settings.seeds):
         events = observe(
@@ -72,16 +76,18 @@ def write_smearing_error(
         )
         aucs.append(
             weighted_auc(
-                estimate(events, model)["score"],
-                *hypothesis_weights(table.stacked(events, table.COEFFICIENTS)),
+                np.nan_to_num(estimate(events, model)["score"]),
+                *hypothesis_weights(table.weighted_coefficients(events)),
             )
         )
-    write_json(path, float(np.std(aucs, ddof=1)) * math.sqrt(len(truth["c0"]) / settings.test_events))
+    write_json(path, float(np.std(aucs, ddof=1)) * math.sqrt(len(truth["c0"]) / rows[-1]))
 
 
-def write_sample_summary(path: Path, channel: str, decays: list[Path], events: list[Path]) -> None:
-    """The counts, and the fraction of a scalar's decays that pass the cuts."""
-    before, after = (hypothesis_weights(_coefficients(shards))[0] for shards in (decays, events))
+def write_sample_summary(
+    path: Path, channel: str, decays: list[Path], events: list[Path], before_skim: float | None
+) -> None:
+    """The counts, and the fraction of a scalar's decays that pass the cuts and any skim before them."""
+    before, after = (hypothesis_weights(_true(shards))[0] for shards in (decays, events))
     if len(after) < _LEAST_SELECTED:
         raise InputError(
             f"selection: only {len(after)} of {len(before)} {channel} events pass; loosen the cuts or ask "
@@ -91,6 +97,10 @@ def write_sample_summary(path: Path, channel: str, decays: list[Path], events: l
         np.bincount(_groups(shards) % mixing_angle.BLOCKS, weights, mixing_angle.BLOCKS)
         for shards, weights in ((events, after), (decays, before))
     )
+    if not passed.sum() > 0:
+        raise InputError(f"samples: the weights of the selected {channel} events do not add up to a positive number")
+    if before_skim:
+        generated = np.full(mixing_angle.BLOCKS, before_skim / mixing_angle.BLOCKS)
     acceptance = mixing_angle.jackknife(lambda blocks: float(passed[blocks].sum() / generated[blocks].sum()))
     write_json(
         path,
@@ -114,7 +124,7 @@ def write_templates(
     predicted = _coefficients(scores)
     edges = mixing_angle.ring_edges(_coefficients(validation_scores), len(predicted))
     index = mixing_angle.bin_index(predicted, edges)
-    merged = mixing_angle.merged_bins(index, _coefficients(events)[:, 0], edges)
+    merged = mixing_angle.merged_bins(index, _true(events)[:, 0], edges)
     arrays = {}
     if merged is not None:
         samples = {current: (index, events, current) for current in (NOMINAL, *currents)}
@@ -125,7 +135,7 @@ def write_templates(
                 NOMINAL,
             )
         for name, (bins, shards, current) in samples.items():
-            true = _coefficients(shards, current)
+            true = _true(shards, current)
             arrays[name] = mixing_angle.fill_templates(
                 merged[bins], int(merged.max()) + 1, true, _groups(shards)
             ).tolist()

@@ -32,6 +32,19 @@ def branching_ratio(channel: str) -> float:
     return first.branching_ratio * second.branching_ratio * (1 if first == second else 2)
 
 
+def channel_rates(samples: list[Row], detector: str) -> dict[str, float]:
+    """Branching ratio times acceptance, from the rows of the table `samples`."""
+    return {
+        str(row["channel"]): branching_ratio(str(row["channel"])) * float(row["acceptance"] or 0)
+        for row in samples
+        if (row["detector"], row["split"]) == (detector, "test")
+    }
+
+
+def stored_templates(content: dict[str, Any]) -> Variations:
+    return {name: np.array(values) for name, values in content["templates"].items()}
+
+
 @dataclass(frozen=True)
 class Channels:
     """One method's templates in the channels that it covers."""
@@ -61,9 +74,7 @@ class Channels:
             scalar_total = nominal[..., :2].sum()
             return np.asarray(self.templates[channel].get(name, nominal) * self.rates[channel] / scalar_total)
 
-        return {
-            name: np.concatenate([scaled(channel, name) for channel in channels], axis=1) for name in names
-        }
+        return {name: np.concatenate([scaled(channel, name) for channel in channels], axis=1) for name in names}
 
 
 def precision_rows(channels: Channels, labels: Row) -> list[Row]:
@@ -71,22 +82,14 @@ def precision_rows(channels: Channels, labels: Row) -> list[Row]:
     rows = []
     for name, members in channels.groups().items():
         covered = channels.covered(members)
-        sigma = (
-            precision(channels.joined(covered)[NOMINAL], channels.share(covered, members))
-            if covered
-            else None
-        )
+        sigma = precision(channels.joined(covered)[NOMINAL], channels.share(covered, members)) if covered else None
         values: Row = {"sigma_degrees": sigma and sigma.value, "error": sigma and sigma.error}
         rows.append({"channel": name} | labels | values | {"status": "ok" if sigma else TOO_FEW})
     return rows
 
 
-def _likelihood(
-    templates: Variations, blocks: Ints | slice, events: float, fit: Fit, systematics: bool
-) -> Likelihood:
-    varied = [
-        values[blocks].sum(axis=0) for name, values in templates.items() if systematics and name != NOMINAL
-    ]
+def _likelihood(templates: Variations, blocks: Ints | slice, events: float, fit: Fit, systematics: bool) -> Likelihood:
+    varied = [values[blocks].sum(axis=0) for name, values in templates.items() if systematics and name != NOMINAL]
     return Likelihood(templates[NOMINAL][blocks].sum(axis=0), varied, events, math.radians(fit.true_degrees))
 
 
@@ -107,9 +110,7 @@ def fit_tables(channels: Channels, fit: Fit) -> tuple[list[Row], list[Row]]:
             continue
         row |= _interval(channels.joined(covered), events, fit)
         closes = all(math.isfinite(float(row[side] or 0)) for side in ("down_degrees", "up_degrees"))
-        intervals.append(
-            row | {"status": "ok" if closes else "the interval does not close with so few events"}
-        )
+        intervals.append(row | {"status": "ok" if closes else "the interval does not close with so few events"})
         likelihood = _likelihood(channels.joined(covered), slice(None), events, fit, True)
         for step in _SCAN_DEGREES:
             degrees = fit.true_degrees + float(step)
@@ -125,7 +126,8 @@ def fit_tables(channels: Channels, fit: Fit) -> tuple[list[Row], list[Row]]:
 
 def _interval(templates: Variations, events: float, fit: Fit) -> Row:
     def measured(quantity: Callable[[Likelihood], float], systematics: bool = True) -> Estimate:
-        return jackknife(lambda blocks: quantity(_likelihood(templates, blocks, events, fit, systematics)))
+        # A template's noise looks like sensitivity to data that are drawn from that same template.
+        return jackknife(lambda blocks: quantity(_likelihood(templates, blocks, events, fit, systematics)), debias=True)
 
     degrees = math.degrees(1)
     return (
@@ -156,8 +158,6 @@ def toy_rows(channels: Channels, fit: Fit, toys: int, seed: int) -> list[Row]:
                 "coverage", result.coverage
             )
             if name != NOMINAL:
-                row |= _with_error(
-                    "shift_degrees", systematic_shift(templates[NOMINAL], source, phi), math.degrees(1)
-                )
+                row |= _with_error("shift_degrees", systematic_shift(templates[NOMINAL], source, phi), math.degrees(1))
             rows.append(row | {"status": "ok"})
     return rows

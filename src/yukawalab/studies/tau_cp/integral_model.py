@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from yukawalab.events.shards import Columns, read_columns
 from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.columns import Columns
 from yukawalab.studies.tau_cp.model_files import Assumptions, read_json, write_json
-from yukawalab.studies.tau_cp.samples import read_higgs
-from yukawalab.tau.higgs_spectrum import HiggsSpectrum, higgs_spectrum
-from yukawalab.tau.measured import MeasuredPairs
+from yukawalab.studies.tau_cp.simulation import read_higgs
+from yukawalab.tau.higgs_spectrum import HiggsSpectrum, smooth_spectrum
 from yukawalab.tau.neutrino_integral import integrate_neutrinos
 
 POLARIMETERS = [f"{tau}_h{axis}" for tau in table.TAUS for axis in "xyz"]
@@ -18,7 +17,7 @@ EFFECTIVE_DRAWS = [f"{tau}_effective_draws" for tau in table.TAUS]
 
 
 def write_integral_model(path: Path, higgs: list[Path], assumptions: Assumptions, samples: int) -> None:
-    spectrum = higgs_spectrum(read_higgs(higgs, assumptions.higgs_mass), assumptions.higgs_mass)
+    spectrum = smooth_spectrum(read_higgs(higgs, assumptions.higgs_mass), assumptions.higgs_mass)
     tables = {"transverse": spectrum.transverse.tolist(), "rapidity": spectrum.rapidity.tolist()}
     write_json(path, assumptions.notes() | {"method": "integral", "samples": samples, "spectrum": tables})
 
@@ -28,19 +27,13 @@ def stored_spectrum(notes: dict[str, Any]) -> HiggsSpectrum:
     return HiggsSpectrum(notes["higgs_mass"], np.array(tables["transverse"]), np.array(tables["rapidity"]))
 
 
-def integral_columns(pairs: MeasuredPairs, notes: dict[str, Any]) -> Columns:
+def integral_columns(events: Columns, notes: dict[str, Any]) -> Columns:
     assumptions, spectrum = Assumptions.from_notes(notes), stored_spectrum(notes)
-    integral = integrate_neutrinos(
-        pairs, assumptions.resolutions(pairs), spectrum, assumptions.current, notes["samples"]
-    )
-    columns = table.named(table.COEFFICIENTS, integral.coefficients) | table.named(
-        POLARIMETERS, integral.polarimeters
-    )
+    integral = integrate_neutrinos(*assumptions.measured(events), spectrum, assumptions.current, notes["samples"])
+    columns = table.named(table.COEFFICIENTS, integral.coefficients) | table.named(POLARIMETERS, integral.polarimeters)
     return columns | table.named(EFFECTIVE_DRAWS, integral.effective_draws) | {"solved": integral.solved}
 
 
 def write_integral(path: Path, events: Path, model: Path) -> None:
     """The costly step, kept on disk for the networks that build on it."""
-    notes = read_json(model)
-    pairs = table.measured_pairs(table.read_tables([events]), notes["channel"], notes["inputs"])
-    table.write_table(path, integral_columns(pairs, notes))
+    table.write_table(path, integral_columns(read_columns([events]), read_json(model)))

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from yukawalab.config.tau import Detector, TauStudy
 from yukawalab.studies.tau_cp import evaluation
 from yukawalab.studies.tau_cp.estimation import write_estimates
+from yukawalab.studies.tau_cp.file_samples import write_statuses
 from yukawalab.studies.tau_cp.paper_histograms import write_histograms
 from yukawalab.studies.tau_cp.samples import (
-    EVENTS_IN_A_SHARD,
     Split,
-    decay_tasks,
+    file_tasks,
     measured_tasks,
     reweighted_currents,
+    source_tasks,
+    split_span,
 )
 from yukawalab.studies.tau_cp.training import Model, derived_file, integral_task
+from yukawalab.workflow.directory import safe_name
 from yukawalab.workflow.seeds import derive_seed
 from yukawalab.workflow.task import Task
 
@@ -38,8 +41,7 @@ def is_fitted(study: TauStudy, model: Model) -> bool:
     measurement = study.fit and study.measurements[study.fit.measurement]
     return bool(
         measurement
-        and (model.method, model.inputs, model.trained_on)
-        == ("best", measurement.inputs, measurement.detector)
+        and (model.method, model.inputs, model.trained_on) == ("best", measurement.inputs, measurement.detector)
     )
 
 
@@ -59,7 +61,7 @@ def _scored(
     return [scores(events) for events in shards], shards
 
 
-def _result_file(model: Model, detector: str, what: str) -> str:
+def result_file(model: Model, detector: str, what: str) -> str:
     name = ".".join([model.method, model.inputs.replace(" ", "-"), model.trained_on, what])
     return f"measurements/{model.channel}/{detector}/{name}.json"
 
@@ -72,12 +74,11 @@ def _smearing_error(study: TauStudy, model: Model) -> Task:
         study.selection,
         sizes.smearing_seeds,
         sizes.smearing_events,
-        sizes.test_events,
     )
-    decays = decay_tasks(study, model.channel, "test")[: -(-sizes.smearing_events // EVENTS_IN_A_SHARD)]
+    decays = source_tasks(study, model.channel, "test")
     seed = derive_seed(study.seed, "smearing", model.channel)
     return Task(
-        _result_file(model, "smeared", "smearing"),
+        result_file(model, "smeared", "smearing"),
         evaluation.write_smearing_error,
         decays,
         model.task,
@@ -92,12 +93,13 @@ def _trial(study: TauStudy, model: Model, detector: Detector) -> Trial:
         detector == model.trained_on,
         is_fitted(study, model),
     )
+    simulated = not study.is_reconstructed(model.channel)
     varies = fitted or (is_paper and matched and detector == study.paper.detectors[0])
     currents = list(reweighted_currents(study, model.channel)) if varies else []
     test = _scored(study, model, detector, "test")
     seed = derive_seed(study.seed, "bootstrap", model.channel)
     aucs = Task(
-        _result_file(model, detector, "auc"),
+        result_file(model, detector, "auc"),
         evaluation.write_aucs,
         *test,
         currents,
@@ -108,44 +110,49 @@ def _trial(study: TauStudy, model: Model, detector: Detector) -> Trial:
     if study.measurements and matched and not (is_paper and study.paper.target == "classes"):
         worse = (
             _scored(study, model, detector, "test", study.fit.resolution_uncertainty)
-            if study.fit and fitted
+            if study.fit and fitted and simulated
             else None
         )
         validation = _scored(study, model, detector, "validation")[0]
         templates = Task(
-            _result_file(model, detector, "templates"),
+            result_file(model, detector, "templates"),
             evaluation.write_templates,
             validation,
             test,
             currents,
             worse,
         )
-    resmeared = is_paper and matched and detector == "smeared"
+    resmeared = is_paper and matched and detector == "smeared" and simulated
     return Trial(model, detector, aucs, _smearing_error(study, model) if resmeared else None, templates)
 
 
 def trials_of(study: TauStudy, model: Model) -> list[Trial]:
     """The paper also applies its smeared-trained networks to exact events."""
-    crosses = (
-        model.method == "paper-nn" and model.trained_on == "smeared" and "exact" in study.paper.detectors
-    )
+    crosses = model.method == "paper-nn" and model.trained_on == "smeared" and "exact" in study.paper.detectors
     return [_trial(study, model, model.trained_on), *([_trial(study, model, "exact")] if crosses else [])]
 
 
 def oracle_before_cuts(study: TauStudy, channel: str) -> Task:
-    decays, seed = decay_tasks(study, channel, "test"), derive_seed(study.seed, "bootstrap", channel)
+    decays, seed = source_tasks(study, channel, "test"), derive_seed(study.seed, "bootstrap", channel)
     output = f"measurements/{channel}/oracle-before-cuts.json"
     return Task(output, evaluation.write_aucs, decays, decays, [], study.sizes.bootstrap_replicas, seed)
 
 
 def sample_summary(study: TauStudy, channel: str, detector: Detector, split: Split) -> Task:
-    shards = decay_tasks(study, channel, split), measured_tasks(study, channel, detector, split)
+    shards = source_tasks(study, channel, split), measured_tasks(study, channel, detector, split)
+    named, (low, high) = study.sample_of(channel), split_span(study, split)
+    before_skim = named[1].sum_weights.get(channel) if named else None
     return Task(
         f"measurements/{channel}/{detector}/{split}-sample.json",
         evaluation.write_sample_summary,
         channel,
         *shards,
+        before_skim and before_skim * (high - low),
     )
+
+
+def file_summary(study: TauStudy, sample: str) -> Task:
+    return Task(f"measurements/files/{safe_name(sample)}.json", write_statuses, file_tasks(study, sample))
 
 
 def histograms(study: TauStudy, model: Model) -> Task:

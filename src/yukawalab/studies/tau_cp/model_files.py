@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from yukawalab.config.tau import Detector, Inputs, PionDetector
+from yukawalab.config.tau import Detector, Inputs, Measurement, PionDetector, TauStudy
+from yukawalab.events.shards import Columns
 from yukawalab.learning.networks import read_notes
 from yukawalab.simulation.pion_detector import resolutions
+from yukawalab.studies.tau_cp import columns as table
 from yukawalab.tau.measured import MeasuredPairs, Resolutions
 
 
@@ -22,8 +24,14 @@ class Assumptions:
     higgs_mass: float
     current: str
 
-    def resolutions(self, pairs: MeasuredPairs) -> Resolutions:
-        return resolutions(pairs, self.card, self.detector)
+    @classmethod
+    def of(cls, study: TauStudy, channel: str, measurement: Measurement) -> "Assumptions":
+        higgs_mass = study.production.higgs_mass
+        return cls(channel, measurement.inputs, measurement.detector, study.detector, higgs_mass, study.current)
+
+    def measured(self, events: Columns) -> tuple[MeasuredPairs, Resolutions]:
+        pairs = table.measured_pairs(events, self.channel, self.inputs)
+        return pairs, table.own_resolutions(events, pairs, resolutions(pairs, self.card, self.detector))
 
     def notes(self) -> dict[str, Any]:
         return vars(self) | {"card": self.card.model_dump()}
@@ -31,9 +39,7 @@ class Assumptions:
     @classmethod
     def from_notes(cls, notes: dict[str, Any]) -> "Assumptions":
         card = PionDetector.model_validate(notes["card"])
-        return cls(
-            notes["channel"], notes["inputs"], notes["detector"], card, notes["higgs_mass"], notes["current"]
-        )
+        return cls(notes["channel"], notes["inputs"], notes["detector"], card, notes["higgs_mass"], notes["current"])
 
 
 def write_json(path: Path, content: object) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from yukawalab.arrays import Floats, compiled
 from yukawalab.config.tau import A1Y
+from yukawalab.events.shards import Columns
 from yukawalab.kinematics.lorentz import (
     add,
     along_axes,
@@ -18,7 +19,7 @@ from yukawalab.kinematics.lorentz import (
     to_rest_frame,
     unit3,
 )
-from yukawalab.studies.tau_cp.columns import TAUS, Columns
+from yukawalab.studies.tau_cp.columns import TAUS
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import CHARGED_PION_MASS
 
@@ -53,9 +54,7 @@ def planes(tau: MeasuredTaus) -> list[Plane]:
 
 
 @compiled()
-def acoplanarity(
-    v1: Floats, v2: Floats, v3: Floats, v4: Floats, frames: Floats
-) -> tuple[Floats, Floats, Floats]:
+def acoplanarity(v1: Floats, v2: Floats, v3: Floats, v4: Floats, frames: Floats) -> tuple[Floats, Floats, Floats]:
     """φ* between the planes (v1, v2) and (v3, v4), and the energy shares of v1 and v3, all in `frames`."""
     angle, share1, share3 = np.empty(len(v1)), np.empty(len(v1)), np.empty(len(v1))
     for event in range(len(v1)):
@@ -85,9 +84,7 @@ def plane_y(plane: Plane, share: Floats, a1_y: A1Y) -> Floats:
 
 
 def angle_and_ys(one: Plane, other: Plane, a1_y: A1Y) -> tuple[Floats, Floats, Floats]:
-    angle, share1, share2 = acoplanarity(
-        one.first, one.second, other.first, other.second, one.total + other.total
-    )
+    angle, share1, share2 = acoplanarity(one.first, one.second, other.first, other.second, one.total + other.total)
     return angle, plane_y(one, share1, a1_y), plane_y(other, share2, a1_y)
 
 
@@ -99,9 +96,7 @@ def _in_visible_frame(momenta: Floats, visible1: Floats, visible2: Floats) -> Fl
         frame = add(load(visible1[event]), load(visible2[event]))
         polar, azimuthal, radial = polar_axes(to_rest_frame(load(visible1[event]), frame))
         for index in range(momenta.shape[1]):
-            energy, x, y, z = along_axes(
-                to_rest_frame(load(momenta[event, index]), frame), (polar, azimuthal, radial)
-            )
+            energy, x, y, z = along_axes(to_rest_frame(load(momenta[event, index]), frame), (polar, azimuthal, radial))
             store(turned[event, index], (energy, -x, y, -z))
     return turned
 
@@ -146,8 +141,4 @@ def paper_features(pairs: MeasuredPairs, feature_set: str, a1_y: A1Y = "split") 
                 features[f"y1_{pairing}"] = y1
                 if not (one.is_a1 and other.name == "rho"):  # the authors keep a ρ's y only against a ρ0
                     features[f"y2_{pairing}"] = y2
-    return (
-        features
-        | (_four_vectors(pairs) if "4vec" in groups else {})
-        | (masses(pairs) if "m" in groups else {})
-    )
+    return features | (_four_vectors(pairs) if "4vec" in groups else {}) | (masses(pairs) if "m" in groups else {})

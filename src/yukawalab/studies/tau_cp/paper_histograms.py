@@ -7,8 +7,9 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Mask
 from yukawalab.config.tau import A1Y
+from yukawalab.events.shards import Columns, read_columns
+from yukawalab.inference.mixing_angle import modulation
 from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.columns import Columns
 from yukawalab.studies.tau_cp.evaluation import NOMINAL, hypothesis_weights
 from yukawalab.studies.tau_cp.model_files import write_json
 from yukawalab.studies.tau_cp.paper_features import angle_and_ys, planes, squared_mass
@@ -25,9 +26,7 @@ def _histogram(entries: list[tuple[Floats, Mask]], weights: dict[str, Floats], e
     All currents weight the same events, so a ratio's error comes from the scatter of their weights alone.
     """
     values = np.concatenate([value[kept] for value, kept in entries])
-    entered = {
-        name: np.concatenate([weight[kept] for _, kept in entries]) for name, weight in weights.items()
-    }
+    entered = {name: np.concatenate([weight[kept] for _, kept in entries]) for name, weight in weights.items()}
     entered = {name: weight / (weight.sum() * (edges[1] - edges[0])) for name, weight in entered.items()}
 
     def summed(weight: Floats) -> Floats:
@@ -46,8 +45,8 @@ def _histogram(entries: list[tuple[Floats, Mask]], weights: dict[str, Floats], e
 
 def _weights(events: Columns, currents: list[str]) -> list[dict[str, Floats]]:
     """For each hypothesis, the weights under each current."""
-    true = {NOMINAL: table.stacked(events, table.COEFFICIENTS)}
-    true |= {current: table.stacked(events, table.coefficient_names(current)) for current in currents}
+    true = {NOMINAL: table.weighted_coefficients(events)}
+    true |= {current: table.weighted_coefficients(events, current) for current in currents}
     return [{name: hypothesis_weights(values)[index] for name, values in true.items()} for index in range(2)]
 
 
@@ -55,7 +54,7 @@ def write_histograms(
     path: Path, shards: list[Path], scores: list[Path], channel: str, currents: list[str], a1_y: A1Y
 ) -> None:
     """For a channel whose first tau is an a1: lists of panels, each with a title and a histogram."""
-    events = table.read_tables(shards)
+    events = read_columns(shards)
     pairs = table.measured_pairs(events, channel, "pions").mirrored()[0]
     weights, every = _weights(events, currents), np.ones(pairs.events, dtype=bool)
     first, second = (planes(tau) for tau in pairs.taus)
@@ -69,19 +68,15 @@ def write_histograms(
     for one in first:
         for other in second:
             angle, y1, y2 = angle_and_ys(one, other, a1_y)
-            names = sorted(
-                "a₁" if plane.is_a1 else "ρ±" if plane.name == "rho" else "ρ⁰" for plane in (one, other)
-            )
-            angles.setdefault("–".join(sorted(names, key=lambda name: name == "ρ±")), []).append(
-                (angle, y1 * y2 > 0)
-            )
+            names = sorted("a₁" if plane.is_a1 else "ρ±" if plane.name == "rho" else "ρ⁰" for plane in (one, other))
+            angles.setdefault("–".join(sorted(names, key=lambda name: name == "ρ±")), []).append((angle, y1 * y2 > 0))
     angle_panels = {
-        f"φ* of {planes_used}, {hypothesis}": _histogram(entries, weight, np.linspace(0, 2 * math.pi, 17))
+        f"φ* of {planes_used} [rad], {hypothesis}": _histogram(entries, weight, np.linspace(0, 2 * math.pi, 17))
         for planes_used, entries in angles.items()
         for hypothesis, weight in zip(_HYPOTHESES, weights, strict=True)
     }
 
-    probability = (1 + table.read_tables(scores, ["score"])["score"]) / 2
+    probability = (1 + modulation(table.stacked(read_columns(scores), table.COEFFICIENTS)).real) / 2
     reach = max(float(np.quantile(np.abs(probability - 0.5), 0.998)), 1e-3)
     score_panels = {
         f"{channel} score, {hypothesis}": _histogram(

@@ -3,20 +3,24 @@
 import itertools
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
 
 from yukawalab.arrays import Floats
 from yukawalab.config.tau import A1Y
-from yukawalab.learning.networks import Perceptron, read_notes
+from yukawalab.events.shards import Columns, read_columns
+from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.tau_networks import squared_error
-from yukawalab.learning.training import Recipe, Samples, predict, train
+from yukawalab.learning.training import Recipe, Samples, train
 from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp.mapped_samples import mapped_samples, typical_inputs
 from yukawalab.studies.tau_cp.paper_features import paper_features
 from yukawalab.tau.measured import MeasuredPairs
 
-_UNCORRELATED = np.array([1.0, 0.0, 0.0])
+_PEAK_RATE_TIMES_WIDTH = 0.45  # with larger steps, a deep network can lose its units before it finds the weak signal
+_LARGEST_PEAK_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -25,28 +29,38 @@ class PaperSettings:
     feature_set: str
     a1_y: A1Y
     target: str
+    schedule: str
     layers: list[int]
     epochs: int
     batch_sizes: list[int]
     dropouts: list[float]
 
+    def recipe(self, batch_size: int) -> Recipe:
+        if self.schedule == "constant":
+            return Recipe(self.epochs, batch_size)
+        rate = min(_PEAK_RATE_TIMES_WIDTH / max(self.layers), _LARGEST_PEAK_RATE)
+        return Recipe(self.epochs, batch_size, rate, one_cycle=True)
 
-def _inputs(pairs: MeasuredPairs, feature_set: str, a1_y: A1Y) -> tuple[list[str], Floats]:
-    features = paper_features(pairs, feature_set, a1_y)
-    return list(features), np.ascontiguousarray(np.array(list(features.values()), dtype=np.float32).T)
+
+def paper_inputs(pairs: MeasuredPairs, feature_set: str, a1_y: A1Y) -> Columns:
+    """An event whose first tau is positive enters as its CP image."""
+    return paper_features(pairs.mirrored()[0], feature_set, a1_y)
 
 
-def _samples(shards: list[Path], settings: PaperSettings) -> tuple[list[str], Samples]:
-    inputs, targets = [], []
-    for shard in shards:
-        events = table.read_tables([shard])
-        pairs, sign = table.measured_pairs(events, settings.channel, "pions").mirrored()
-        names, values = _inputs(pairs, settings.feature_set, settings.a1_y)
-        coefficients = table.stacked(events, table.COEFFICIENTS) - _UNCORRELATED
-        coefficients[:, 2] *= sign
-        inputs.append(values)
-        targets.append(coefficients.astype(np.float32))
-    return names, Samples(np.concatenate(inputs), np.concatenate(targets))
+def _samples(shards: list[Path], settings: PaperSettings, folder: Path) -> tuple[list[str], Samples]:
+    names: list[str] = []
+
+    def part(shard: Path) -> tuple[Floats, Floats, Floats]:
+        events = read_columns([shard])
+        features = paper_inputs(
+            table.measured_pairs(events, settings.channel, "pions"), settings.feature_set, settings.a1_y
+        )
+        names[:] = features
+        coefficients = table.stacked(events, table.COEFFICIENTS) - table.UNCORRELATED
+        coefficients[:, 2] *= -events["tau1_charge"]
+        return np.array(list(features.values()), dtype=np.float32).T, coefficients, events["weight"]
+
+    return names, mapped_samples(map(part, shards), folder)
 
 
 def _two_class_loss(logit: Tensor, targets: Tensor) -> Tensor:
@@ -58,40 +72,20 @@ def _two_class_loss(logit: Tensor, targets: Tensor) -> Tensor:
 def train_paper_network(
     path: Path, training: list[Path], validation: list[Path], settings: PaperSettings, seed: int
 ) -> None:
-    names, training_samples = _samples(training, settings)
-    validation_samples = _samples(validation, settings)[1]
+    names, training_samples = _samples(training, settings, path.parent)
+    validation_samples = _samples(validation, settings, path.parent)[1]
     outputs, loss = (1, _two_class_loss) if settings.target == "classes" else (3, squared_error)
 
-    def attempt(batch_size: int, dropout: float) -> tuple[Perceptron, dict[str, object]]:
+    def attempt(batch_size: int, dropout: float) -> tuple[Perceptron, dict[str, Any]]:
         def build() -> Perceptron:
             network = Perceptron(names, settings.layers, outputs, dropout)
-            network.standardise.fit(np.asarray(training_samples.inputs))
+            network.standardise.fit(typical_inputs(training_samples))
             return network
 
-        network, history = train(
-            build, loss, training_samples, validation_samples, Recipe(settings.epochs, batch_size), seed
-        )
+        network, history = train(build, loss, training_samples, validation_samples, settings.recipe(batch_size), seed)
         least = min(epoch["validation_loss"] for epoch in history)
-        return network, {
-            "batch_size": batch_size,
-            "dropout": dropout,
-            "validation_loss": least,
-            "history": history,
-        }
+        return network, {"batch_size": batch_size, "dropout": dropout, "validation_loss": least, "history": history}
 
     attempts = itertools.starmap(attempt, itertools.product(settings.batch_sizes, settings.dropouts))
-    network, record = min(attempts, key=lambda outcome: float(str(outcome[1]["validation_loss"])))
+    network, record = min(attempts, key=lambda outcome: outcome[1]["validation_loss"])
     network.save(path, method="paper-nn", inputs="pions", **asdict(settings), **record)
-
-
-def paper_coefficients(pairs: MeasuredPairs, model: Path) -> Floats:
-    """A classifier knows only c_cos/c0, and returns that with c0 = 1 and c_sin = 0."""
-    notes = read_notes(model)
-    mirrored, sign = pairs.mirrored()
-    outputs = predict(
-        Perceptron.load(model), _inputs(mirrored, notes["feature_set"], notes["a1_y"])[1]
-    ).astype(float)
-    if notes["target"] == "classes":
-        return np.asarray(_UNCORRELATED + np.tanh(outputs / 2) * [0, 1, 0])
-    outputs[:, 2] *= sign
-    return np.asarray(_UNCORRELATED + outputs)

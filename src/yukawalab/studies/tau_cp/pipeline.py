@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from yukawalab.config.tau import TauStudy
 from yukawalab.errors import InputError
+from yukawalab.events.files import find_files, open_file
 from yukawalab.report.content import Outcome, Row, Tables
 from yukawalab.studies.tau_cp import fitting, judging
 from yukawalab.studies.tau_cp.evaluation import NOMINAL
+from yukawalab.studies.tau_cp.file_events import check_beams
 from yukawalab.studies.tau_cp.judging import Trial
 from yukawalab.studies.tau_cp.model_files import model_notes, read_json
-from yukawalab.studies.tau_cp.report import build_report
+from yukawalab.studies.tau_cp.pages.report import build_report
+from yukawalab.studies.tau_cp.resources import needs
 from yukawalab.studies.tau_cp.samples import SPLITS
-from yukawalab.studies.tau_cp.training import Model, detectors_in_use, models_of
+from yukawalab.studies.tau_cp.training import Model, models_of
 from yukawalab.workflow.run import Run
 from yukawalab.workflow.task import Task
+
+__all__ = ["check", "needs", "run"]
 
 Reader = Callable[[Task], Any]
 
@@ -25,6 +28,9 @@ def check(study: TauStudy) -> None:
     """The schema checks the rest."""
     if study.selection.tau_pt + study.selection.pion_pt > study.production.energy / 4:
         raise InputError("selection: no tau can pass these p_T cuts at this energy; they are in GeV")
+    for sample in study.samples.values():
+        for path in find_files(sample.files):
+            check_beams(open_file(path, study.tables), study.production.energy)
 
 
 def run(study: TauStudy, run: Run) -> Outcome | None:
@@ -34,10 +40,11 @@ def run(study: TauStudy, run: Run) -> Outcome | None:
     summaries = {
         (channel, detector, split): judging.sample_summary(study, channel, detector, split)
         for channel in study.channels
-        for detector in detectors_in_use(study)
+        for detector in study.detectors
         for split in SPLITS
     }
-    run.execute("Simulating", summaries.values())
+    files = {name: judging.file_summary(study, name) for name in study.samples}
+    run.execute("Simulating", [*files.values(), *summaries.values()])
     if not run.includes("train"):
         return None
     models = [model for channel in study.channels for model in models_of(study, channel)]
@@ -47,9 +54,7 @@ def run(study: TauStudy, run: Run) -> Outcome | None:
 
     trials = [trial for model in models for trial in judging.trials_of(study, model)]
     uncut = {channel: judging.oracle_before_cuts(study, channel) for channel in study.channels}
-    histograms = {
-        model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)
-    }
+    histograms = {model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)}
     run.execute(
         "Scoring",
         [*(task for trial in trials for task in trial.tasks), *uncut.values(), *histograms.values()],
@@ -64,15 +69,17 @@ def run(study: TauStudy, run: Run) -> Outcome | None:
         {"channel": channel, "detector": detector, "split": split} | read(task)
         for (channel, detector, split), task in summaries.items()
     ]
+    if files:
+        tables["files"] = [
+            {"sample": name, "outcome": status, "events": events}
+            for name, task in files.items()
+            for status, events in read(task).items()
+        ]
     tables["models"] = [
-        _model_row(model, model_notes(run.directory.path / model.task.output))
-        for model in models
-        if model.task
+        _model_row(study, model, model_notes(run.directory.path / model.task.output)) for model in models if model.task
     ]
     tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
-    return Outcome(
-        tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()})
-    )
+    return Outcome(tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()}))
 
 
 def _is_drawn(study: TauStudy, model: Model) -> bool:
@@ -105,14 +112,17 @@ def _auc_rows(study: TauStudy, trial: Trial, read: Reader) -> list[Row]:
     ]
 
 
-def _model_row(model: Model, notes: dict[str, Any]) -> Row:
+def _model_row(study: TauStudy, model: Model, notes: dict[str, Any]) -> Row:
     """What the validation events chose."""
     assert model.task is not None
-    choice: str | None
-    if model.method == "paper-nn":
+    choice = " × ".join(notes.get("variant", ())) or None
+    if model.method == "paper-nn" and len(notes["batch_sizes"]) * len(notes["dropouts"]) > 1:
         choice = f"batches of {notes['batch_size']}, dropout {notes['dropout']}"
-    else:
-        choice = notes["method"] if model.method == "best" else " × ".join(notes.get("variant", ())) or None
+    if model.method == "best" and any(
+        each.standalone and (each.inputs, each.detector) == (model.inputs, model.trained_on)
+        for each in study.measurements.values()
+    ):
+        choice = notes["method"]
     labels: Row = {
         "channel": model.channel,
         "method": model.method,
@@ -129,19 +139,10 @@ def _mixing_angle_tables(study: TauStudy, trials: list[Trial], samples: list[Row
             by_method.setdefault(tuple(_labels(trial).values()), []).append(trial)
     tables: Tables = {}
     for group in by_method.values():
-        rates = {
-            str(row["channel"]): fitting.branching_ratio(str(row["channel"])) * float(row["acceptance"] or 0)
-            for row in samples
-            if (row["detector"], row["split"]) == (group[0].detector, "test")
-        }
         templates = {
-            trial.model.channel: {
-                name: np.array(values) for name, values in read(trial.templates)["templates"].items()
-            }
-            for trial in group
-            if trial.templates
+            trial.model.channel: fitting.stored_templates(read(trial.templates)) for trial in group if trial.templates
         }
-        channels = fitting.Channels(templates, rates)
+        channels = fitting.Channels(templates, fitting.channel_rates(samples, group[0].detector))
         tables.setdefault("mixing_angle", []).extend(fitting.precision_rows(channels, _labels(group[0])))
         if study.fit and judging.is_fitted(study, group[0].model):
             tables["intervals"], tables["scan"] = fitting.fit_tables(channels, study.fit)

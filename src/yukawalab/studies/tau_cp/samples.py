@@ -1,96 +1,29 @@
-"""The simulation stage: Higgs momenta, tau decays, and the selected events as a detector sees them."""
+"""Which events a study makes or reads, as tasks."""
 
-from dataclasses import dataclass
+import math
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from yukawalab.config.tau import Detector, PionDetector, Production, Selection, TauStudy
-from yukawalab.simulation.higgs_production import generate_higgs
-from yukawalab.simulation.pion_detector import measure, passes
-from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.columns import Columns
-from yukawalab.tau import decay_higgs, partial_width, spin_weights
+from yukawalab.config.base import TableLayout
+from yukawalab.config.tau import Detector, FileSample, TauStudy
+from yukawalab.events.files import FileVersion, find_files, open_file
+from yukawalab.studies.tau_cp import file_samples, simulation
 from yukawalab.tau.modes import channel_modes
+from yukawalab.workflow.directory import safe_name
 from yukawalab.workflow.seeds import derive_seed
 from yukawalab.workflow.task import Task
 
 Split = Literal["training", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("training", "validation", "test")
-HIGGS_COLUMNS = ("e", "px", "py", "pz")
 EVENTS_IN_A_SHARD = 250_000
 HIGGS_IN_A_SHARD = 50_000
-
-
-def write_higgs(path: Path, production: Production, events: int, seed: int) -> None:
-    table.write_table(path, table.named(HIGGS_COLUMNS[1:], generate_higgs(production, events, seed)[:, 1:]))
-
-
-def read_higgs(paths: list[Path], higgs_mass: float) -> np.ndarray:
-    momenta = table.stacked(table.read_tables(paths), HIGGS_COLUMNS[1:])
-    return np.column_stack([np.hypot(np.linalg.norm(momenta, axis=1), higgs_mass), momenta])
-
-
-@dataclass(frozen=True)
-class DecaySettings:
-    channel: str
-    higgs_mass: float
-    both_charge_orders: bool
-    current: str
-    other_currents: tuple[str, ...]
-
-
-def write_decays(
-    path: Path, higgs: list[Path], settings: DecaySettings, first: int, events: int, seed: int
-) -> None:
-    """Events take the Higgs momenta in turn. The errors group those that share a `higgs_id`."""
-    rng = np.random.default_rng(seed)
-    pool = read_higgs(higgs, settings.higgs_mass)
-    higgs_id = np.arange(first, first + events) % len(pool)
-    charge = rng.choice([-1, 1], events) if settings.both_charge_orders else -1
-    decays = decay_higgs(settings.channel, pool[higgs_id], charge, rng, settings.current)
-    columns: Columns = {"higgs_id": higgs_id.astype(np.int32)}
-    columns |= table.truth_columns(decays.taus, decays.vertices) | table.named(
-        table.COEFFICIENTS, decays.coefficients
-    )
-
-    def weights_and_density(current: str) -> tuple[np.ndarray, np.ndarray]:
-        weights = spin_weights(*decays.taus, current)
-        return weights.coefficients, weights.omega / np.prod(
-            [partial_width(tau.mode.name, current) for tau in decays.taus]
-        )
-
-    if settings.other_currents:
-        generated = weights_and_density(settings.current)[1]
-        for current in settings.other_currents:
-            coefficients, density = weights_and_density(current)
-            columns |= table.named(
-                table.coefficient_names(current), coefficients * (density / generated)[:, None]
-            )
-    table.write_table(path, columns)
-
-
-def observe(
-    truth: Columns, channel: str, card: PionDetector, detector: Detector, selection: Selection, seed: int
-) -> Columns:
-    """The events that pass the cuts: their measured columns, and the weights that they came with."""
-    pairs = measure(*table.true_taus(truth, channel), card, detector, np.random.default_rng(seed))
-    kept = passes(pairs, selection)
-    weights = {name: values[kept] for name, values in truth.items() if not name.startswith("true_")}
-    return table.measured_columns(pairs.take(kept)) | weights
-
-
-def write_measured(
-    path: Path,
-    decays: Path,
-    channel: str,
-    card: PionDetector,
-    detector: Detector,
-    selection: Selection,
-    seed: int,
-) -> None:
-    table.write_table(path, observe(table.read_tables([decays]), channel, card, detector, selection, seed))
+# About the least that an event takes in a file, by the file's level. They only size the shards.
+_BYTES_FOR_AN_EVENT = {"table": 100, "hard process": 1000, "generator": 3000, "detector": 10_000}
+_BYTES_FOR_A_TUPLE = 300
 
 
 def _shards(events: int, size: int) -> list[tuple[int, int]]:
@@ -102,7 +35,7 @@ def higgs_tasks(study: TauStudy, split: Split) -> list[Task]:
     return [
         Task(
             f"events/higgs/{split}-{shard}.parquet",
-            write_higgs,
+            simulation.write_higgs,
             study.production,
             events,
             derive_seed(study.seed, "higgs", split, shard),
@@ -112,32 +45,99 @@ def higgs_tasks(study: TauStudy, split: Split) -> list[Task]:
 
 
 def reweighted_currents(study: TauStudy, channel: str) -> tuple[str, ...]:
-    """Only three-pion decays depend on the current."""
+    """Only three-pion decays depend on the current, and reweighting needs their true momenta."""
     has_a1 = any(mode.size == 3 for mode in channel_modes(channel))
-    return tuple(study.alternative_currents) if has_a1 else ()
+    return tuple(study.alternative_currents) if has_a1 and not study.is_reconstructed(channel) else ()
 
 
-def generated_events(study: TauStudy, split: Split) -> int:
+def _asked_events(study: TauStudy, split: Split) -> int:
     return int(getattr(study.sizes, f"{split}_events"))
 
 
-def decay_tasks(study: TauStudy, channel: str, split: Split) -> list[Task]:
+def split_span(study: TauStudy, split: Split) -> tuple[float, float]:
+    """The part of a file sample that goes to a split, within the range from 0 to 1."""
+    edges = np.cumsum([0, *(_asked_events(study, each) for each in SPLITS)])
+    low, high = edges[SPLITS.index(split) :][:2] / edges[-1]
+    return float(low), float(high)
+
+
+@cache
+def _events_in(source: FileVersion, tree: str | None) -> float:
+    file = open_file(Path(source.name), TableLayout(tree=tree))
+    return source.size / (_BYTES_FOR_A_TUPLE if file.format == "TUPLE" else _BYTES_FOR_AN_EVENT[file.level])
+
+
+def expected_events(study: TauStudy, channel: str, split: Split) -> int:
+    """Before the cuts. For files, an estimate from their size, which errs high."""
+    named = study.sample_of(channel)
+    if named is None:
+        return _asked_events(study, split)
+    total = sum(_events_in(FileVersion.of(path), study.tables.tree) for path in find_files(named[1].files))
+    low, high = split_span(study, split)
+    return math.ceil(total * (high - low) / len(named[1].channels or study.channels))
+
+
+def _reading(study: TauStudy, sample: FileSample) -> file_samples.Reading:
+    inputs = max(["pions", *(each.inputs for each in study.measurements.values())], key=len)
+    description = sample.model_copy(update={"files": [], "sum_weights": {}})  # another file redoes no other
+    return file_samples.Reading(
+        description,
+        list(sample.channels or study.channels),
+        inputs,
+        study.current,
+        study.production.energy,
+        study.tables,
+    )
+
+
+def file_tasks(study: TauStudy, name: str) -> list[Task]:
+    sample = study.samples[name]
+    return [
+        Task(
+            f"events/files/{safe_name(name)}/{index}.parquet",
+            file_samples.write_file_events,
+            FileVersion.of(path),
+            _reading(study, sample),
+            derive_seed(study.seed, "flights", name, index),
+        )
+        for index, path in enumerate(find_files(sample.files))
+    ]
+
+
+def source_tasks(study: TauStudy, channel: str, split: Split) -> list[Task]:
+    """The events before the cuts: true decays, or the pions of a reconstructed sample."""
     others = reweighted_currents(study, channel) if split == "test" else ()
-    settings = DecaySettings(
+    shards = _shards(expected_events(study, channel, split), EVENTS_IN_A_SHARD)
+    if named := study.sample_of(channel):
+        files, reading = file_tasks(study, named[0]), _reading(study, named[1])
+        spans = pairwise(np.linspace(*split_span(study, split), len(shards) + 1).tolist())
+        return [
+            Task(
+                f"events/{channel}/read/{split}-{shard}.parquet",
+                file_samples.write_share,
+                files,
+                reading,
+                channel,
+                span,
+                others,
+            )
+            for shard, span in enumerate(spans)
+        ]
+    settings = simulation.DecaySettings(
         channel, study.production.higgs_mass, study.both_charge_orders, study.current, others
     )
     higgs = higgs_tasks(study, split)
     return [
         Task(
             f"events/{channel}/truth/{split}-{shard}.parquet",
-            write_decays,
+            simulation.write_decays,
             higgs,
             settings,
             first,
             events,
             derive_seed(study.seed, "decays", channel, split, shard),
         )
-        for shard, (first, events) in enumerate(_shards(generated_events(study, split), EVENTS_IN_A_SHARD))
+        for shard, (first, events) in enumerate(shards)
     ]
 
 
@@ -147,16 +147,12 @@ def measured_tasks(
     """`worsening` widens every resolution by that fraction, with the same random numbers."""
     folder = f"{detector}-worse" if worsening else detector
     card = study.detector.scaled(1 + worsening)
-    return [
-        Task(
-            f"events/{channel}/{folder}/{split}-{shard}.parquet",
-            write_measured,
-            decays,
-            channel,
-            card,
-            detector,
-            study.selection,
-            derive_seed(study.seed, "detector", channel, split, shard),
-        )
-        for shard, decays in enumerate(decay_tasks(study, channel, split))
-    ]
+
+    def measured(shard: int, source: Task) -> Task:
+        output = f"events/{channel}/{folder}/{split}-{shard}.parquet"
+        if study.is_reconstructed(channel):
+            return Task(output, simulation.write_selected, source, channel, study.selection)
+        seed = derive_seed(study.seed, "detector", channel, split, shard)
+        return Task(output, simulation.write_measured, source, channel, card, detector, study.selection, seed)
+
+    return [measured(shard, source) for shard, source in enumerate(source_tasks(study, channel, split))]

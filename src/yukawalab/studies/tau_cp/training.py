@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from yukawalab.config.tau import PAPER_CHANNELS, Detector, Inputs, Measurement, TauStudy
+from yukawalab.config.tau import PAPER_CHANNELS, Detector, Measurement, TauStudy
 from yukawalab.studies.tau_cp.classical import METHOD_INPUTS, tune_classical, variants
+from yukawalab.studies.tau_cp.estimation import choose_best
 from yukawalab.studies.tau_cp.integral_model import write_integral, write_integral_model
 from yukawalab.studies.tau_cp.model_files import Assumptions
-from yukawalab.studies.tau_cp.networks import choose_best, train_calibration, train_standalone
+from yukawalab.studies.tau_cp.networks import train_calibration, train_standalone
 from yukawalab.studies.tau_cp.paper_network import PaperSettings, train_paper_network
 from yukawalab.studies.tau_cp.samples import Split, higgs_tasks, measured_tasks
 from yukawalab.workflow.seeds import derive_seed
@@ -29,10 +30,6 @@ class Model:
     integral: Task | None = None  # the integral's model, if this one builds on it
 
 
-def _assumptions(study: TauStudy, channel: str, inputs: Inputs, detector: Detector) -> Assumptions:
-    return Assumptions(channel, inputs, detector, study.detector, study.production.higgs_mass, study.current)
-
-
 def _file(channel: str, detector: Detector, method: str, inputs: str, suffix: str = "safetensors") -> str:
     return f"models/{channel}/{detector}/{method}.{inputs}.{suffix}"
 
@@ -45,6 +42,7 @@ def paper_model(study: TauStudy, channel: str, feature_set: str, detector: Detec
         feature_set,
         study.paper.a1_y,
         study.paper.target,
+        study.paper.schedule,
         sizes.paper_layers,
         epochs,
         sizes.paper_batch_sizes,
@@ -74,7 +72,7 @@ def integral_task(model: Task, events: Task) -> Task:
 
 def _our_models(study: TauStudy, channel: str, measurement: Measurement) -> list[Model]:
     detector, inputs, sizes = measurement.detector, measurement.inputs, study.sizes
-    assumptions = _assumptions(study, channel, inputs, detector)
+    assumptions = Assumptions.of(study, channel, measurement)
     integral = Task(
         _file(channel, detector, "integral", inputs, "json"),
         write_integral_model,
@@ -84,19 +82,14 @@ def _our_models(study: TauStudy, channel: str, measurement: Measurement) -> list
     )
 
     def integrated(split: Split) -> list[tuple[Task, Task]]:
-        return [
-            (events, integral_task(integral, events))
-            for events in measured_tasks(study, channel, detector, split)
-        ]
+        return [(events, integral_task(integral, events)) for events in measured_tasks(study, channel, detector, split)]
 
     def network(method: str, function: Callable[..., None], *arguments: object) -> Task:
         seed = derive_seed(study.seed, method, channel, inputs, detector)
         return Task(_file(channel, detector, method, inputs), function, *arguments, seed)
 
     training, validation = integrated("training"), integrated("validation")
-    candidates = [
-        network("integral+network", train_calibration, training[:_CALIBRATION_SHARDS], validation, integral)
-    ]
+    candidates = [network("integral+network", train_calibration, training[:_CALIBRATION_SHARDS], validation, integral)]
     models = [Model(channel, "integral", inputs, detector, integral, integral)]
     if measurement.standalone:
         candidates.append(
@@ -119,7 +112,7 @@ def _classical_models(study: TauStudy, channel: str, measurement: Measurement) -
     """Each method, where this measurement is exactly what it needs."""
     detector, inputs = measurement.detector, measurement.inputs
     validation = measured_tasks(study, channel, detector, "validation")
-    assumptions = _assumptions(study, channel, inputs, detector)
+    assumptions = Assumptions.of(study, channel, measurement)
     return [
         Model(
             channel,
@@ -139,12 +132,6 @@ def _classical_models(study: TauStudy, channel: str, measurement: Measurement) -
     ]
 
 
-def detectors_in_use(study: TauStudy) -> list[Detector]:
-    return sorted(
-        {*study.paper.detectors, *(measurement.detector for measurement in study.measurements.values())}
-    )
-
-
 def models_of(study: TauStudy, channel: str) -> list[Model]:
     models = []
     if channel in PAPER_CHANNELS:
@@ -155,6 +142,4 @@ def models_of(study: TauStudy, channel: str) -> list[Model]:
         ]
     for measurement in study.measurements.values():
         models += _classical_models(study, channel, measurement) + _our_models(study, channel, measurement)
-    return models + [
-        Model(channel, "oracle", "true neutrinos", detector, None) for detector in detectors_in_use(study)
-    ]
+    return models + [Model(channel, "oracle", "true neutrinos", detector, None) for detector in study.detectors]

@@ -1,5 +1,6 @@
 """Drawing for the tau reports."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,18 @@ from yukawalab.studies.tau_cp.evaluation import NOMINAL
 from yukawalab.studies.tau_cp.fitting import COMBINED, PAPER_PAIR_NAME
 
 CURRENT_LABELS = {"std": "STD", "rchl": "RχL", "alt": "ALT", "bbr": "BBR"}
-_MARKERS = "osD^v<>P"
+METHOD_STYLES = {  # in the order of the tables: today's methods, the paper's, ours, and the limit
+    "acoplanarity": (COLOURS[4], "v"),
+    "impact-parameter": (COLOURS[3], "^"),
+    "polarimetric-collinear": (COLOURS[5], "<"),
+    "polarimetric-vertex": (COLOURS[2], ">"),
+    "paper-nn": (COLOURS[1], "s"),
+    "integral": (COLOURS[7], "D"),
+    "network": (COLOURS[7], "P"),
+    "best": (COLOURS[0], "o"),
+    "oracle": (COLOURS[6], "*"),
+}
+_FILLS = {"pions": "none", "pions+met": "left"}  # of `best`
 
 
 def current_comparison(histograms: dict[str, Any], nominal: str) -> Figure:
@@ -33,7 +45,8 @@ def current_comparison(histograms: dict[str, Any], nominal: str) -> Figure:
                 ratios.axhline(1, color=colour, linewidth=0.8)
             else:
                 ratios.errorbar(centres, ratio, ratio_errors, color=colour, marker=".", linestyle="none")
-        shape.set(ylabel="Normalised", xlim=edges[[0, -1]])
+        per_unit = "".join(f" [1/{unit}]" for unit in re.findall(r"\[(\w+)\]", title))
+        shape.set(ylabel=f"Density{per_unit}", xlim=edges[[0, -1]])
         shape.tick_params(labelbottom=False)
         ratios.set(xlabel=title, ylabel=f"Ratio to {CURRENT_LABELS[nominal]}", xlim=edges[[0, -1]])
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
@@ -60,25 +73,28 @@ def likelihood_scans(scan: list[Row], true_degrees: float) -> Figure:
     return figure
 
 
-def precision_by_method(rows: list[Row]) -> Figure:
+def precision_by_method(rows: list[Row], channels: list[str]) -> Figure:
     figure, axes = panels(1, 1, height=4.4)
     figure.set_figwidth(9.9)
     axis = axes[0, 0]
-    channels = list(dict.fromkeys(row["channel"] for row in rows))
-    methods = list(dict.fromkeys((row["method"], row["inputs"]) for row in rows))
-    for index, method in enumerate(methods):
-        own = [row for row in rows if (row["method"], row["inputs"]) == method and row["sigma_degrees"]]
+    methods = list(dict.fromkeys((str(row["method"]), str(row["inputs"])) for row in rows))
+    for index, (method, inputs) in enumerate(methods):
+        own = [row for row in rows if (row["method"], row["inputs"]) == (method, inputs)]
+        colour, marker = METHOD_STYLES[method]
         axis.errorbar(
-            [channels.index(row["channel"]) + 0.7 * ((index + 0.5) / len(methods) - 0.5) for row in own],
+            [channels.index(str(row["channel"])) + 0.75 * ((index + 0.5) / len(methods) - 0.5) for row in own],
             [row["sigma_degrees"] for row in own],
             [row["error"] for row in own],
-            marker=_MARKERS[index % len(_MARKERS)],
-            markersize=5,
+            color=colour,
+            marker=marker,
+            fillstyle=_FILLS.get(inputs, "full") if method == "best" else "full",
             linestyle="none",
-            label=f"{method[0]} ({method[1]})",
-            markerfacecolor="white" if index >= len(_MARKERS) else None,
+            label=f"{method} ({inputs})",
         )
-    axis.set_xticks(range(len(channels)), channels, rotation=30, ha="right")
+    for place in range(0, len(channels), 2):
+        axis.axvspan(place - 0.5, place + 0.5, color="0.95", zorder=0)
+    axis.set_xticks(range(len(channels)), [channel.replace("+", "\n+ ") for channel in channels])
+    axis.set(xlim=(-0.5, len(channels) - 0.5), xlabel="Decays of the two taus")
     axis.set(ylabel="σ(φ) for 1,000 events [degrees]", yscale="log")
     axis.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axis.yaxis.set_major_formatter("{x:g}")

@@ -1,0 +1,150 @@
+"""The user's files as flat tables of tau pairs, whose rows may be of any channel."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from yukawalab.arrays import Ints, Mask
+from yukawalab.errors import InputError
+from yukawalab.events.files import AnyFile
+from yukawalab.events.readers.base import EventFile
+from yukawalab.events.readers.tables import Dimension, TableFile
+from yukawalab.events.shards import Columns
+from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp.columns import TAUS, TRUE
+from yukawalab.tau.modes import MODES, MODES_BY_PIONS, Mode
+from yukawalab.tau.record_decays import OTHER_MODE, find_decays
+
+NO_CHARGE = "the charge is not ±1"
+OTHER_CHANNEL = "the study or the model does not cover this channel"
+_MOST_PIONS = 3
+_PROTON, _BEAM_SPECIES = 2212, {2212, 11, 13}
+_ENERGY_TOLERANCE = 0.01
+
+
+class Rows(NamedTuple):
+    """A batch of a file. `prefix` is that of its tau columns: true_ for generated decays, or none."""
+
+    columns: Columns
+    prefix: str
+    problems: dict[str, Mask]  # a reason, and the rows that it spoils
+
+    @property
+    def size(self) -> int:
+        return len(self.columns["weight"])
+
+    def by_channel(self) -> Iterator[tuple[str, Ints, Columns]]:
+        """The numbers and the columns of each channel's sound rows, with its first mode as tau1."""
+        sound = ~np.any(list(self.problems.values()), axis=0)
+        modes = [np.where(sound, self.columns[f"{self.prefix}{tau}_mode"], np.nan) for tau in TAUS]
+        present = [
+            mode for mode in MODES.values() if (modes[0] == mode.number).any() or (modes[1] == mode.number).any()
+        ]
+        for second, first in combinations_with_replacement(present, 2):
+            direct = (modes[0] == first.number) & (modes[1] == second.number)
+            exchanged = (modes[1] == first.number) & (modes[0] == second.number) & ~direct
+            rows = np.flatnonzero(direct | exchanged)
+            if len(rows):
+                own = self.columns if len(rows) == self.size else table.take(self.columns, rows)
+                yield f"{first.name}-{second.name}", rows, _exchanged(own, exchanged[rows])
+
+
+def _exchanged(columns: Columns, where: Mask) -> Columns:
+    if not where.any():
+        return columns
+
+    def partner(name: str) -> str:
+        return re.sub("tau([12])_", lambda match: f"tau{3 - int(match[1])}_", name)
+
+    charges = {name: np.where(where, -values, values) for name, values in columns.items() if name.endswith("_charge")}
+    names = dict.fromkeys(each for name in columns if name not in charges for each in (name, partner(name)))
+    return charges | {
+        name: np.where(where, columns.get(partner(name), np.nan), columns.get(name, np.nan)) for name in names
+    }
+
+
+def check_beams(file: AnyFile, energy: float) -> None:
+    """The neutrino integral's prior is the Higgs spectrum of the study's collisions."""
+    beams = file.beams if isinstance(file, EventFile) else None
+    if beams is None or not {abs(code) for code in beams.pdg} <= _BEAM_SPECIES:
+        return
+    if beams.pdg != (_PROTON, _PROTON):
+        raise InputError(f"{file.path} has the beams {beams}, and a tau study needs p p")
+    if abs(beams.energy_gev / energy - 1) > _ENERGY_TOLERANCE:
+        raise InputError(
+            f"{file.path} has the beams {beams}, and the study {energy:g} GeV: "
+            f"set production.energy = {beams.energy_gev:.0f}, or use other files"
+        )
+
+
+def is_measured(file: AnyFile) -> bool:
+    """Whether it is a table to take measured pions from, as any is that has no true ones."""
+    return isinstance(file, TableFile) and (file.has("tau1_pi1_px") or not file.has(f"{TRUE}tau1_pi1_px"))
+
+
+def true_rows(file: AnyFile) -> Iterator[Rows]:
+    """The generated decays."""
+    if isinstance(file, TableFile):
+        optional = [name for tau in TAUS for name in table.vertex_names(TRUE + tau)]
+        required = [name for tau in TAUS for name in table.neutrino_names(TRUE + tau)]
+        yield from _table_rows(file, TRUE, required, optional, False)
+        return
+    for batch in file.batches():
+        if batch.record is None:
+            raise InputError(f"{file.path} holds no generator record to find the taus in")
+        decays = find_decays(batch.record)
+        columns: Columns = {"weight": batch.weight, f"{TRUE}tau1_charge": np.full(len(batch.weight), -1.0)}
+        for side, tau in enumerate(TRUE + name for name in TAUS):
+            columns[f"{tau}_mode"] = decays.modes[:, side]
+            columns |= table.named(table.pion_names(tau, _MOST_PIONS), decays.products[:, side])
+            columns |= table.named(table.neutrino_names(tau), decays.neutrinos[:, side])
+            columns |= table.named(table.vertex_names(tau), decays.flights[:, side])
+        yield Rows(columns, TRUE, decays.problems)
+
+
+def measured_rows(file: AnyFile, inputs: str, more: Sequence[str] = ()) -> Iterator[Rows]:
+    """The columns of `inputs`, with the errors that the table has for them, and `more`."""
+    if not isinstance(file, TableFile):
+        raise InputError(f"{file.path} is not a flat table of reconstructed pions: set reconstructed = false")
+    quantities = inputs.split("+")
+    errors = table.channel_error_names("a1-a1")
+    required = [*table.MISSING_PT * ("met" in quantities), *more]
+    return _table_rows(file, "", required, errors, "ip" in quantities)
+
+
+def _dimension(name: str) -> Dimension:
+    if re.search("_(ip|vertex)_", name):
+        return "length"
+    return "momentum" if re.search("_p[xyz]$|_p_error$|^met_", name) else "none"
+
+
+def _table_rows(
+    file: TableFile, prefix: str, required: list[str], optional: list[str], impacts: bool
+) -> Iterator[Rows]:
+    """Without a mode column, a tau's mode follows from how many pions it has columns for."""
+
+    def needed(tau: str, pions: int, charged: Sequence[bool]) -> list[str]:
+        return table.pion_names(tau, pions) + (table.impact_names(tau, charged) if impacts else [])
+
+    taus = [prefix + tau for tau in TAUS]
+    every = [name for tau in taus for name in (f"{tau}_mode", *needed(tau, _MOST_PIONS, [True] * _MOST_PIONS))]
+    names = [f"{prefix}tau1_charge", *required, *filter(file.has, ["weight", *every, *optional])]
+    implied: dict[str, Mode] = {
+        tau: MODES_BY_PIONS[max(n for n in MODES_BY_PIONS if n == 1 or any(f"{tau}_pi{n}_" in name for name in names))]
+        for tau in taus
+    }
+    for columns in file.read({name: _dimension(name) for name in names}):
+        charge = columns[f"{prefix}tau1_charge"]
+        columns.setdefault("weight", np.ones(len(charge)))
+        is_known = np.ones(len(charge), dtype=bool)
+        for tau in taus:
+            numbers = columns.setdefault(f"{tau}_mode", np.full(len(charge), float(implied[tau].number)))
+            modes = [mode for mode in MODES.values() if (numbers == mode.number).any()]
+            is_known &= np.isin(numbers, [mode.number for mode in modes])
+            for mode in (mode for mode in modes if prefix or mode.number >= 0):  # no model takes leptons
+                if lacking := [name for name in needed(tau, mode.size, mode.charged) if name not in columns]:
+                    next(file.read(dict.fromkeys(lacking, "none")))  # it names the column and the remedy
+        yield Rows(columns, prefix, {OTHER_MODE: ~is_known, NO_CHARGE: np.abs(charge) != 1})

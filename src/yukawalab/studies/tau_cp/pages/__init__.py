@@ -1,0 +1,1 @@
+"""The sections and figures of a tau study's report."""
