@@ -60,9 +60,8 @@ def on_files(label, source, folder, arguments, call):
     for files in (copies[:1], copies):
         wall, megabytes = python("-m", "yukawalab", *arguments, *files)
         rate = len(files) * events / seconds(call, files)
-        print(
-            f"{label:<28} {len(files) * events:>9,} events  CLI {wall:5.2f} s {megabytes:5.0f} MB  API {rate:>10,.0f} events/s"
-        )
+        print(f"{label:<32} {len(files) * events:>9,} events", end="")
+        print(f"  CLI {wall:5.2f} s {megabytes:5.0f} MB  API {rate:>10,.0f} events/s")
 
 
 def main(folder):

@@ -22,7 +22,8 @@ def simulate(shards, workers):
         seconds, megabytes = python("-m", "yukawalab", *run)
     events = (shards + 5) * SHARD
     print(
-        f"{events:>7} events, {workers} workers: {seconds:5.1f} s, {1e6 * seconds / events:4.0f} µs an event, {megabytes:.0f} MB in the largest process"
+        f"{events:>7} events, {workers} workers: {seconds:5.1f} s, {1e6 * seconds / events:4.0f} µs an event, "
+        f"{megabytes:.0f} MB in the largest process"
     )
     return seconds
 

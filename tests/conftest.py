@@ -24,7 +24,7 @@ def samples():
 @pytest.fixture(scope="session")
 def tiny():
     """Overrides for the smallest run, by the study's kind."""
-    folders = {"dijet": "dijet"}  # TAU
+    folders = {"dijet": "dijet", "tau-cp": "tau"}
     return {
         kind: tomllib.loads((Path(__file__).parent / name / "tiny.toml").read_text()) for kind, name in folders.items()
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from yukawalab.config.base import Scale, Stage, TableLayout
-from yukawalab.config.load import AnyStudy, load_layout, load_study
+from yukawalab.config.load import AnyStudy, load_layout, load_run, load_study
 from yukawalab.config.write import to_toml
 from yukawalab.errors import InputError
 
@@ -125,7 +125,7 @@ def apply(
     overrides: Overrides = None,
 ) -> "Written":
     """Score each event with a model of a finished run; by default with its strongest."""
-    settings = _study_of(Path(directory), overrides)
+    settings = load_run(Path(directory), overrides)
     score = _module(settings, "commands").scorer(settings, Path(directory), model)
     return _write(output, _open(files, settings.tables), score)
 
@@ -134,7 +134,7 @@ def export(directory: str | Path, output: str | Path) -> list[Path]:
     """Write a run's models as ONNX, and its likelihood for pyhf and Combine, into a new or empty folder."""
     from yukawalab.workflow.directory import new_folder
 
-    settings = _study_of(Path(directory))
+    settings = load_run(Path(directory))
     with new_folder(Path(output)) as draft:
         _module(settings, "export").export(settings, Path(directory), draft)
     return sorted(path for path in Path(output).rglob("*") if path.is_file())
@@ -155,7 +155,7 @@ def compare(directories: Sequence[str | Path], output: str | Path | None = None)
     from yukawalab.report.write import write_page
     from yukawalab.studies.comparison import compare_runs
 
-    comparison = compare_runs({path: _study_of(path) for path in paths})
+    comparison = compare_runs({path: load_run(path) for path in paths})
     if output is not None:
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.suffix.lower() == ".csv":
@@ -167,12 +167,6 @@ def compare(directories: Sequence[str | Path], output: str | Path | None = None)
 
 def _module(study: AnyStudy, name: str) -> "ModuleType":
     return import_module(f"yukawalab.studies.{study.kind.replace('-', '_')}.{name}")
-
-
-def _study_of(directory: Path, overrides: Overrides = None) -> AnyStudy:
-    if not (directory / "study.toml").is_file():
-        raise InputError(f"{directory} is not a run directory: it has no study.toml")
-    return load_study(directory / "study.toml", overrides)
 
 
 def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":

@@ -1,14 +1,22 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from scipy.stats import ks_2samp
 
 import yukawalab
 from yukawalab import InputError
+from yukawalab.config.load import load_study
 from yukawalab.events.shards import read_columns
+from yukawalab.simulation.generator import Collisions
+from yukawalab.studies.dijet.simulate import simulate_shard
 
 PASSING = {"m_miss": 100, "p_t": 40, "p_l": 0, "p_max": 15, "n_charged": 25, "y12": 0.5, "y23": 0.005, "m_jj": 120}
 GENERATED = ("ww_fusion", "zz", "qq", "enuw", "eez")
+EXAMPLE = Path(__file__).parents[2] / "examples/lhe_background/make_lhe.py"
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +136,21 @@ def test_features_of_each_format(samples, tmp_path, name, energy, events):
     assert 0.5 < np.nanmedian(first) / energy < 1.03
     assert np.array_equal(first, again, equal_nan=True)
     assert np.array_equal(first, other, equal_nan=True) == name.startswith("edm4hep")  # the others meet our detector
+
+
+@pytest.mark.parametrize("isr", ["on", "off"])
+def test_an_lhe_file_gives_what_its_generator_gives(tmp_path, isr):
+    process = ["WeakDoubleBoson:ffbar2WW = on", "24:onMode = off", "24:onIfAny = 1 2 3 4 13"]
+    beams = ["Beams:idA = 11", "Beams:idB = -11", "Beams:eCM = 250", f"PDF:lepton = {isr}"]
+    runpy.run_path(EXAMPLE)["write"](tmp_path / "ww.lhe.gz", 1000, [*beams, *process])
+    showered = read_columns([yukawalab.features(tmp_path / "ww.lhe.gz", "dijet-paper", tmp_path / "out.parquet").path])
+    simulate_shard(
+        tmp_path / "shard",
+        Collisions("ww", 250, isr == "on", tuple(process)),
+        load_study("dijet-paper").detector,
+        1000,
+        1,
+    )
+    generated = read_columns([yukawalab.features(tmp_path / "shard", "dijet-paper", tmp_path / "out.parquet").path])
+    for name in ("e_vis", "p_l", "n_charged", "y23"):
+        assert ks_2samp(showered[name], generated[name], nan_policy="omit").pvalue > 0.001, name

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import awkward as ak
 import numpy as np
 import onnxruntime
 import pyarrow.parquet as pq
@@ -11,8 +12,9 @@ import pytest
 from pyarrow import csv
 
 import yukawalab
-from yukawalab import InputError
-from yukawalab.events.shards import read_columns
+from yukawalab import InputError, dijet
+from yukawalab.events.model import Kind
+from yukawalab.events.shards import read_columns, read_events
 from yukawalab.inference.likelihood import Likelihood
 
 METHODS = ["cuts", "bdt", "fcnn", "cnn", "cuts+fcnn", "cnn-4-colours", "fcnn-recoil", "best"]
@@ -151,6 +153,15 @@ def test_the_exported_likelihoods_give_the_reported_precision(run, exported):
     assert {"datacard.txt", "shapes.root", "tagger.onnx", "event-model.onnx", "cnn.onnx"} <= {
         p.name for p in exported.iterdir()
     }
+
+
+def test_arrays_give_what_files_give(run, tmp_path):
+    source = run.directory / "events/particles/zh.cc/0000.parquet"
+    particles = read_events(source)["particles"]
+    variables = dijet.variables(ak.with_field(particles, particles["kind"] == Kind.PHOTON, "is_photon"), 250)
+    from_file = read_columns([yukawalab.apply(run.directory, source, tmp_path / "out.parquet").path])
+    assert dijet.score(run.directory, variables) == pytest.approx(from_file["score"], abs=1e-5, nan_ok=True)
+    assert dijet.__all__ == ["score", "variables"]
 
 
 def test_a_damaged_model_is_named(run, tmp_path):

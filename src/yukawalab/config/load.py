@@ -39,6 +39,12 @@ def load_study(study: str | Path, overrides: Mapping[str, object] | None = None)
     return _validated(SCHEMAS[kind], document)
 
 
+def load_run(directory: Path, overrides: Mapping[str, object] | None = None) -> AnyStudy:
+    if not (directory / "study.toml").is_file():
+        raise InputError(f"{directory} is not a run directory: it has no study.toml")
+    return load_study(directory / "study.toml", overrides)
+
+
 def load_layout(overrides: Mapping[str, object] | None) -> TableLayout:
     """The `tables` of a study, for a command that needs no more of one."""
 

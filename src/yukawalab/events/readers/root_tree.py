@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -36,22 +36,35 @@ def open_root(path: Path) -> Any:
     return uproot.open({path: None}, array_cache=None)  # in a dict, a colon in the name stays a colon
 
 
+@lru_cache(maxsize=1)
+def _open_tree(path: Path, name: str, version: tuple[int, int]) -> tuple[dict[str, Any], int]:
+    """The branches and the entries of its last cycle. Parsing them takes as long as reading 2,000 events."""
+    tree = open_root(path)[name]
+    return {branch.name: branch for branch in reversed(tree.values(recursive=True))}, tree.num_entries
+
+
 class Slice:
     """Some events of a tree, read a named branch at a time: reading by pattern is slower, and can fail."""
 
     def __init__(self, branches: dict[str, Any], start: int, stop: int) -> None:
         self._branches, self._range = branches, {"entry_start": start, "entry_stop": stop}
         self.events = stop - start
+        self._arrays: dict[str, Any] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._branches
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """The values of all the events, joined."""
-        return np.asarray(ak.to_numpy(ak.flatten(self._branches[name].array(**self._range))))
+        return np.asarray(ak.to_numpy(ak.flatten(self._array(name))))
 
     def offsets(self, name: str) -> Ints:
-        return offsets_of(self._branches[name].array(**self._range))
+        return offsets_of(self._array(name))
+
+    def _array(self, name: str) -> Any:
+        if name not in self._arrays:
+            self._arrays[name] = self._branches[name].array(**self._range)
+        return self._arrays[name]
 
     def first_of(self, *names: str) -> str:
         return next((name for name in names if name in self), names[0])
@@ -81,11 +94,10 @@ class TreeFile(EventFile):
                 raise InputError(f"{self.path} lacks the branch {error}, which a {self.format} file needs") from None
 
     def _slices(self, size: int) -> Iterator[Slice]:
-        with open_root(self.path) as file:
-            tree = file[self.tree]  # its last cycle
-            branches = {branch.name: branch for branch in reversed(tree.values(recursive=True))}
-            for start in range(0, tree.num_entries, size):
-                yield Slice(branches, start, min(start + size, tree.num_entries))
+        status = self.path.stat()
+        branches, entries = _open_tree(self.path.resolve(), self.tree, (status.st_size, status.st_mtime_ns))
+        for start in range(0, entries, size):
+            yield Slice(branches, start, min(start + size, entries))
 
     @abstractmethod
     def _weights(self, part: Slice) -> Floats: ...

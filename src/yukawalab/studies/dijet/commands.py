@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,15 +19,16 @@ from yukawalab.studies.dijet.file_shards import dimensions
 from yukawalab.studies.dijet.variables import PAPER_VARIABLES
 from yukawalab.workflow.seeds import derive_seed
 
+if TYPE_CHECKING:
+    from yukawalab.studies.dijet.trained import TrainedMethod, TrainedTagger
+
 TOO_EMPTY = "fewer than two measured particles"
 NOT_FINITE = "an input is empty or not finite"
 
 
 def features(study: DijetStudy, file: AnyFile) -> Iterator[Columns]:
     """The paper's variables and, if the study has the method best, ours."""
-    for columns, _ in rows_of(study, file, PAPER_VARIABLES, "best" in study.methods):
-        is_ok = columns["status"] == OK
-        yield {name: np.where(is_ok, v, np.nan) if is_measured(name) else v for name, v in columns.items()}
+    return (nulled(columns) for columns, _ in _rows_of(study, file, PAPER_VARIABLES, "best" in study.methods))
 
 
 def scorer(study: DijetStudy, directory: Path, model: str | None) -> Callable[[AnyFile], Iterator[Columns]]:
@@ -38,34 +40,43 @@ def scorer(study: DijetStudy, directory: Path, model: str | None) -> Callable[[A
         if isinstance(file, TableFile) and method.needs_particles:
             raise InputError(f"{file.path} is a flat table, and {method.name} needs each event's particles")
         rng = np.random.default_rng(derive_seed(study.seed, "b tag", file.path.name))
-        for columns, events in rows_of(study, file, method.inputs, method.needs_shapes, method.needs_particles):
-            is_ok = columns["status"] == OK
-            results = method.score(
-                {name: np.nan_to_num(columns[name], posinf=0, neginf=0) for name in method.inputs},
-                events,
-                rng,
-            )
-            yield {name: np.where(is_ok, values, np.nan) for name, values in results.items()} | {
-                "status": columns["status"]
-            }
+        for columns, events in _rows_of(study, file, method.inputs, method.needs_shapes, method.needs_particles):
+            yield scored(method, columns, events, rng)
 
     return scores
 
 
-def rows_of(
+def measured_variables(events: Events, energy: float, with_shapes: bool) -> Columns:
+    columns = event_variables(events, energy, with_shapes)
+    measured = {name: values for name, values in columns.items() if not name.startswith("true_")}
+    return measured | {"status": statuses({TOO_EMPTY: columns["n_particles"] < 2})}
+
+
+def with_status(columns: Columns, names: Sequence[str]) -> Columns:
+    return columns | {"status": statuses({NOT_FINITE: ~np.all([np.isfinite(columns[name]) for name in names], axis=0)})}
+
+
+def nulled(columns: Columns) -> Columns:
+    """NaN in the rows whose status is not ok."""
+    is_ok = columns["status"] == OK
+    return {name: np.where(is_ok, values, np.nan) if is_measured(name) else values for name, values in columns.items()}
+
+
+def scored(
+    method: "TrainedMethod | TrainedTagger", columns: Columns, events: Events, rng: np.random.Generator
+) -> Columns:
+    inputs = {name: np.nan_to_num(columns[name], posinf=0, neginf=0) for name in method.inputs}
+    return nulled(method.score(inputs, events, rng) | {"status": columns["status"]})
+
+
+def _rows_of(
     study: DijetStudy, file: AnyFile, names: Sequence[str], with_shapes: bool, truth: bool = False
 ) -> Iterator[tuple[Columns, Events]]:
     """Batches of variables with their `status`, and their events, which a table does not have."""
     check_beams(file, study.energy_gev)
     if isinstance(file, TableFile):
         for columns in file.read(dimensions([*names, *filter(file.has, ["weight"])])):
-            is_finite = np.all([np.isfinite(columns[name]) for name in names], axis=0)
-            yield (
-                {"weight": np.ones(len(is_finite))} | columns | {"status": statuses({NOT_FINITE: ~is_finite})},
-                None,
-            )
+            yield {"weight": np.ones(len(columns[names[0]]))} | with_status(columns, names), None
         return
     for events in measured_events(file, Chain.of(study), derive_seed(study.seed, "file", file.path.name), truth):
-        columns = event_variables(events, study.energy_gev, with_shapes)
-        measured = {name: values for name, values in columns.items() if not name.startswith("true_")}
-        yield measured | {"status": statuses({TOO_EMPTY: columns["n_particles"] < 2})}, events
+        yield measured_variables(events, study.energy_gev, with_shapes), events

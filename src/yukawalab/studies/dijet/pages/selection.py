@@ -67,10 +67,10 @@ def samples_section(study: DijetStudy, tables: Tables) -> Section:
         "weighted sample; with importance sampling, its signal-like part has the generated luminosity. "
     )
     limits = (
-        "Pythia's processes leave out the interference of Z(νν)H with WW fusion, a few per cent of the signal, and "
-        "ννZ from WW fusion, roughly 0.1 pb at 250 GeV, whose Z → qq resembles ZZ → ννqq at about a third of its "
-        "rate. These sizes are estimates, and are not in any number here. Samples from full matrix elements can "
-        "be given as LHE files."
+        "Pythia's processes leave out two things. The interference of Z(νν)H with WW fusion is at most a few per cent "
+        "of the signal. ννZ from W exchange has 33 fb at 240 GeV in the FCC's production list; its Z → qq resembles "
+        "ZZ → ννqq, at about a tenth of that rate. These sizes are estimates, and are not in any number here. Samples "
+        "from full matrix elements can be given as LHE files."
     )
     return Section("Samples", [Table("samples", caption + PAPER_SETTING, columns, rows), limits])
 
