@@ -19,6 +19,7 @@ from yukawalab.kinematics.lorentz import (
     to_rest_frame,
     unit3,
 )
+from yukawalab.kinematics.momenta import invariant_mass
 from yukawalab.studies.tau_cp.columns import TAUS
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import CHARGED_PION_MASS
@@ -120,7 +121,7 @@ def _four_vectors(pairs: MeasuredPairs) -> Columns:
 def masses(pairs: MeasuredPairs) -> Columns:
     """Of each ρ candidate and each a1."""
     return {
-        f"m_{name}_{'a1' if plane.is_a1 else plane.name}": np.sqrt(np.maximum(squared_mass(plane.total), 0))
+        f"m_{name}_{'a1' if plane.is_a1 else plane.name}": invariant_mass(plane.total)
         for name, tau in zip(TAUS, pairs.taus, strict=True)
         for plane in planes(tau)
     }

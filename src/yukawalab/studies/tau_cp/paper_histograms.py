@@ -9,10 +9,11 @@ from yukawalab.arrays import Floats, Mask
 from yukawalab.config.tau import A1Y
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.inference.mixing_angle import modulation
+from yukawalab.kinematics.momenta import invariant_mass
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.evaluation import NOMINAL, hypothesis_weights
 from yukawalab.studies.tau_cp.model_files import write_json
-from yukawalab.studies.tau_cp.paper_features import angle_and_ys, planes, squared_mass
+from yukawalab.studies.tau_cp.paper_features import angle_and_ys, planes
 
 _HYPOTHESES = ("scalar", "pseudoscalar")
 _LEAST_ENTRIES_FOR_A_RATIO = 50
@@ -58,7 +59,7 @@ def write_histograms(
     pairs = table.measured_pairs(events, channel, "pions").mirrored()[0]
     weights, every = _weights(events, currents), np.ones(pairs.events, dtype=bool)
     first, second = (planes(tau) for tau in pairs.taus)
-    masses = [(np.sqrt(np.maximum(squared_mass(plane.total), 0)), every) for plane in first[:3]]
+    masses = [(invariant_mass(plane.total), every) for plane in first[:3]]
     mass_panels = {
         "m(π⁺π⁻) [GeV]": _histogram(masses[:2], weights[0], np.linspace(0.25, 1.45, 31)),
         "m(3π) [GeV]": _histogram(masses[2:], weights[0], np.linspace(0.6, 1.8, 31)),

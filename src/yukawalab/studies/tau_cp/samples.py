@@ -11,6 +11,7 @@ import numpy as np
 from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import Detector, FileSample, TauStudy
 from yukawalab.events.files import FileVersion, find_files, open_file
+from yukawalab.events.readers.tables import TableFile
 from yukawalab.studies.tau_cp import file_samples, simulation
 from yukawalab.tau.modes import channel_modes
 from yukawalab.workflow.directory import safe_name
@@ -21,9 +22,9 @@ Split = Literal["training", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("training", "validation", "test")
 EVENTS_IN_A_SHARD = 250_000
 HIGGS_IN_A_SHARD = 50_000
-# About the least that an event takes in a file, by the file's level. They only size the shards.
-_BYTES_FOR_AN_EVENT = {"table": 100, "hard process": 1000, "generator": 3000, "detector": 10_000}
-_BYTES_FOR_A_TUPLE = 300
+# Roughly, by format, for files whose events can be counted only by reading them all. They only size the shards.
+_BYTES_FOR_AN_EVENT = {"TUPLE": 400, "LHE": 1000}
+_BYTES_FOR_A_WHOLE_RECORD = 10_000
 
 
 def _shards(events: int, size: int) -> list[tuple[int, int]]:
@@ -64,11 +65,13 @@ def split_span(study: TauStudy, split: Split) -> tuple[float, float]:
 @cache
 def _events_in(source: FileVersion, tree: str | None) -> float:
     file = open_file(Path(source.name), TableLayout(tree=tree))
-    return source.size / (_BYTES_FOR_A_TUPLE if file.format == "TUPLE" else _BYTES_FOR_AN_EVENT[file.level])
+    if isinstance(file, TableFile):
+        return max(file.count_rows(), 1)
+    return source.size / _BYTES_FOR_AN_EVENT.get(file.format, _BYTES_FOR_A_WHOLE_RECORD)
 
 
 def expected_events(study: TauStudy, channel: str, split: Split) -> int:
-    """Before the cuts. For files, an estimate from their size, which errs high."""
+    """Before the cuts. For files, a rough estimate."""
     named = study.sample_of(channel)
     if named is None:
         return _asked_events(study, split)
