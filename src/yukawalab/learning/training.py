@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.errors import YukawalabError
+from yukawalab.learning.muon import Muon
 
 Model = TypeVar("Model", bound=nn.Module)
 Loss = Callable[[Tensor, Tensor], Tensor]  # (outputs, targets) → one loss for each event
@@ -49,7 +50,7 @@ class Recipe:
     epochs: int
     batch_size: int
     learning_rate: float = 1e-3
-    optimiser: Literal["adam", "adadelta"] = "adam"
+    optimiser: Literal["adam", "adadelta", "muon"] = "adam"
     one_cycle: bool = False  # warm up to `learning_rate`, then anneal to zero
     weight_decay: float = 0.0  # decoupled, as in AdamW
 
@@ -72,17 +73,21 @@ def train(
     rng = np.random.default_rng(seed)
     model = build().to(_device())
     measures = {"loss": loss} | ({"metric": metric} if metric else {})
-    optimiser = _optimiser(model, recipe)
+    optimisers = _optimisers(model, recipe)
     steps = recipe.epochs * math.ceil(len(training.inputs) / recipe.batch_size)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: _one_cycle((step + 0.5) / steps) if recipe.one_cycle else 1.0
-    )
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            each, lambda step: _one_cycle((step + 0.5) / steps) if recipe.one_cycle else 1.0
+        )
+        for each in optimisers
+    ]
 
     def update(batch_loss: Tensor) -> None:
-        optimiser.zero_grad()
+        model.zero_grad()
         torch.autograd.backward(batch_loss)
-        optimiser.step()
-        schedule.step()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
 
     history: list[dict[str, float]] = []
     least_loss, best_state = math.inf, None
@@ -149,10 +154,14 @@ def _one_cycle(progress: float, warm_up: float = 0.1) -> float:
     return min(progress / warm_up, max(1 - progress, 0) / (1 - warm_up))
 
 
-def _optimiser(model: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
     if recipe.optimiser == "adadelta":  # with Keras's defaults
-        return torch.optim.Adadelta(model.parameters(), recipe.learning_rate, rho=0.95, eps=1e-7)
-    return torch.optim.AdamW(model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        return [torch.optim.Adadelta(model.parameters(), recipe.learning_rate, rho=0.95, eps=1e-7)]
+    # Muon leaves the biases and the output layer to Adam.
+    matrices = [each for each in model.parameters() if each.ndim == 2][:-1] if recipe.optimiser == "muon" else []
+    rest = [each for each in model.parameters() if all(each is not matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    return [adam, Muon(matrices, recipe.learning_rate, recipe.weight_decay)] if matrices else [adam]
 
 
 def _tensor(values: Floats | Ints) -> Tensor:

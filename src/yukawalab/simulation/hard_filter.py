@@ -13,7 +13,7 @@ VISIBLE = {1, 2, 3, 4, 5, 11, 13, 15, 21, 22}
 PATIENCE = 100_000  # hard events without one of the wanted Z decays
 
 
-class HardProcessFilter(UserHooks):  # type: ignore[misc, valid-type]
+class HardProcessFilter(UserHooks):  # type: ignore[misc]
     """Keeps the wanted Z decays and, given the beams' `energy`, samples events by their importance."""
 
     def __init__(self, key: str, z_decays: str, energy: float | None, seed: int) -> None:

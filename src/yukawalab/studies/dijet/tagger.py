@@ -40,7 +40,7 @@ def train_tagger(path: Path, shards: JetSamples, width: int, layers: int, epochs
             network.standardise.fit(particles[particles[..., 0] > 0])
             return network
 
-        recipe = Recipe(epochs, 128, learning_rate=2e-3, one_cycle=True, weight_decay=0.02)
+        recipe = Recipe(epochs, 256, learning_rate=5e-3, optimiser="muon", one_cycle=True, weight_decay=0.05)
         network, history = train(build, cross_entropy, training, validation, recipe, seed)
     network.save(path, history=history)
 

@@ -33,7 +33,8 @@ def answer_section(study: DijetStudy, tables: Tables) -> Section:
     if known:
         leader = max(known, key=lambda row: float(row["significance"] or 0))
         content.append(
-            f"The strongest selection is {leader['method']}, with S/√(S+B) = {cell(leader, SELECTION_COLUMNS[-1])}."
+            f"The method “{leader['method']}” selects ννH with S/√(S+B) = {cell(leader, SELECTION_COLUMNS[-1])}, "
+            "the highest here."
         )
     if study.flavour_fit:
         columns = [Column("quantity", "Quantity"), STATISTICAL, WITH_SYSTEMATICS, STATUS]
