@@ -5,9 +5,10 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 from joblib.externals import loky
 
@@ -26,13 +27,26 @@ def open_executor(workers: int | None, scheduler: str | None) -> AbstractContext
     return _cluster(scheduler) if scheduler else _local(workers or loky.cpu_count())
 
 
+class _Queue(ThreadPoolExecutor):
+    """Hands the pool a task only when a worker is free: loky prints a traceback if it is stopped with a backlog."""
+
+    def __init__(self, pool: Executor, workers: int) -> None:
+        super().__init__(workers)
+        self._pool = pool
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return super().submit(lambda: self._pool.submit(function, *arguments, **keywords).result())
+
+
 @contextmanager
 def _local(workers: int) -> Iterator[Executor]:
     # loky starts clean interpreters, as OpenMP needs, without importing the user's script again.
     pool = loky.ProcessPoolExecutor(workers, env=SINGLE_THREADED, initializer=_follow_parent, initargs=(os.getpid(),))
+    queue = _Queue(pool, workers)
     try:
-        yield pool
+        yield queue
     finally:
+        queue.shutdown(wait=False, cancel_futures=True)
         pool.shutdown(kill_workers=True)
 
 

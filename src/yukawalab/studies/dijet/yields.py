@@ -138,22 +138,14 @@ class Yields:
         """Each method's background at the signal yield of `baseline`."""
         efficiency = self.signal @ self.selected[baseline] / self.signal.sum()
         reference = self.background * self.selected[baseline]
-        rows = []
+        rows = [self.selection_row(baseline, self.selected[baseline]) | columns_of("ratio", None)]
         for method, score in self.scores.items():
-            if method.startswith("cuts+"):
-                continue
-            is_baseline = method == baseline
-            selected = (
-                self.selected[method]
-                if is_baseline
-                else select_for_efficiency(score, self.signal, efficiency, self.group)
-            )
-            row = self.selection_row(method, selected)
-            is_known = row["status"] == "ok" and has_enough(reference)
-            rows.append(
-                row
-                | columns_of("ratio", propagate(np.divide, self.background * selected, reference) if is_known else None)
-            )
+            if method != baseline and not method.startswith("cuts+"):
+                selected = select_for_efficiency(score, self.signal, efficiency, self.group)
+                row = self.selection_row(method, selected)
+                is_known = row["status"] == "ok" and has_enough(reference)
+                ratio = propagate(np.divide, self.background * selected, reference) if is_known else None
+                rows.append(row | columns_of("ratio", ratio))
         return rows
 
     def _count(self, passing: Mask, candidates: Mask) -> Row:

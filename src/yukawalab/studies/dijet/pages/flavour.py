@@ -151,7 +151,7 @@ def _tagger_curves(jets: TaggedJets) -> matplotlib.figure.Figure:
                 efficiency = [(wanted > threshold).mean() for threshold in np.quantile(unwanted, 1 - mistag)]
                 axes.plot(efficiency, mistag, color=colour, label=against)
         axes.set(xlabel=f"Efficiency for {flavour} jets", ylabel="Mistag rate", yscale="log", xlim=(0, 1))
-        axes.legend(title="Against", loc="upper left" if flavour != "s" else "lower right")
+        axes.legend(title="Against", loc="upper left", ncols=2 if flavour == "s" else 1)
     return figure
 
 

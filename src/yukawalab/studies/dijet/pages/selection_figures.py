@@ -103,7 +103,7 @@ def dijet_mass(yields: Yields, methods: Sequence[str]) -> Figure:
             mass = yields.data.columns["m_jj"][selected]
             draw_histogram(axes, mass, weights[selected], np.arange(80.0, 151, 2.5), label, color=colour)
         axes.set(title=method, xlabel=MASS_LABEL, ylabel="Events / 2.5 GeV", ylim=(0, None))
-    grid[0, 0].legend(loc="upper left")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper")
     return figure
 
 
@@ -162,5 +162,5 @@ def sculpting(yields: Yields, decorrelated: Mask) -> Figure:
     for colour, (label, events) in zip(COLOURS, stages.items(), strict=False):
         draw_histogram(axes, mass[events], normalised(yields.background[events]), edges, label, color=colour)
     axes.set(xlabel=MASS_LABEL, ylabel="Share of the background", ylim=(0, None))
-    axes.legend(loc="upper left")
+    axes.legend(loc="upper right")
     return figure
