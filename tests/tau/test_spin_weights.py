@@ -243,9 +243,10 @@ def test_every_other_sample_file_gives_a_row_for_each_event(samples, tmp_path):
     for path in sorted(set(samples.iterdir()) - set(samples.glob("tauola*"))):
         written = api.spin_weights(path, tmp_path / "out.csv")
         assert written.rows == api.inspect(path)[0].events
-        assert set(written.failures) <= {record_decays.NO_PAIR, record_decays.OTHER_MODE}
-        has_higgs_bosons = path.name in ("edm4hep-winter2023-higgs.root", "delphes-cepc-zh.root")
-        assert has_higgs_bosons or written.failures == {record_decays.NO_PAIR: written.rows}
+        if path.name == "delphes-cepc-zh.root":  # it has 12 decays to taus, 9 of them in our modes
+            assert written.failures == {record_decays.NO_PAIR: 188, record_decays.OTHER_MODE: 3}
+        else:
+            assert written.failures == {record_decays.NO_PAIR: written.rows}
 
 
 def test_a_table_in_mev_with_its_own_names_and_bad_rows(higgs, tmp_path, read):

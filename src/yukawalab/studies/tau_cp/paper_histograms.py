@@ -26,15 +26,20 @@ def _histogram(entries: list[tuple[Floats, Mask]], weights: dict[str, Floats], e
 
     All currents weight the same events, so a ratio's error comes from the scatter of their weights alone.
     """
-    values = np.concatenate([value[kept] for value, kept in entries])
-    entered = {name: np.concatenate([weight[kept] for _, kept in entries]) for name, weight in weights.items()}
+    bins = len(edges) - 1
+    # An event's entries in one bin are one measurement, so its weight there is counted that many times over.
+    places = np.concatenate([np.where(kept, np.digitize(value, edges) - 1, -1) for value, kept in entries])
+    events = np.tile(np.arange(len(weights[NOMINAL])), len(entries))
+    inside = (places >= 0) & (places < bins)
+    cells, copies = np.unique(events[inside] * bins + places[inside], return_counts=True)
+    entered = {name: copies * weight[cells // bins] for name, weight in weights.items()}
     entered = {name: weight / (weight.sum() * (edges[1] - edges[0])) for name, weight in entered.items()}
 
     def summed(weight: Floats) -> Floats:
-        return np.histogram(values, len(edges) - 1, (edges[0], edges[-1]), weights=weight)[0]
+        return np.asarray(np.bincount(cells % bins, weight, bins), dtype=float)
 
     nominal = entered[NOMINAL]
-    reference = np.where(summed(np.ones(len(values))) >= _LEAST_ENTRIES_FOR_A_RATIO, summed(nominal), np.nan)
+    reference = np.where(summed(np.ones(len(cells))) >= _LEAST_ENTRIES_FOR_A_RATIO, summed(nominal), np.nan)
     curves = {}
     for name, weight in entered.items():
         ratio = summed(weight) / reference

@@ -55,7 +55,11 @@ def answer(study: TauStudy, tables: Tables) -> Section:
     ]
     if tables["scan"]:
         draw = partial(figures.likelihood_scans, tables["scan"], fit.true_degrees)
-        content.append(Figure("scan", "The expected profile likelihood. Dotted lines mark 68% and 95%.", draw))
+        caption = (
+            "The expected profile likelihood. Dotted lines mark 68% and 95%. Unlike the table, it is not corrected "
+            "for the templates' noise, which raises it slightly."
+        )
+        content.append(Figure("scan", caption, draw))
     return Section("The mixing angle", content)
 
 
