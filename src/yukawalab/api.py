@@ -125,7 +125,10 @@ def apply(
     overrides: Overrides = None,
 ) -> "Written":
     """Score each event with a model of a finished run; by default with its strongest."""
+    from yukawalab.workflow.directory import RunDirectory
+
     settings = load_run(Path(directory), overrides)
+    RunDirectory(Path(directory)).check_trained()
     score = _module(settings, "commands").scorer(settings, Path(directory), model)
     return _write(output, _open(files, settings.tables), score)
 

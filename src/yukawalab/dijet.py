@@ -14,6 +14,7 @@ from yukawalab.errors import InputError
 from yukawalab.events.model import MOMENTUM, Kind, Particles, flat, jagged, make_events, named, offsets_of, stacked
 from yukawalab.events.shards import Columns
 from yukawalab.studies.dijet.commands import measured_variables, nulled, scored, with_status
+from yukawalab.workflow.directory import RunDirectory
 
 __all__ = ["score", "variables"]
 
@@ -44,6 +45,7 @@ def score(directory: str | Path, variables: Mapping[str, ArrayLike], model: str 
     study = load_run(Path(directory))
     if not isinstance(study, DijetStudy):
         raise InputError(f"{directory} is not a dijet run")
+    RunDirectory(Path(directory)).check_trained()
     method = trained_method(study, Path(directory), model)
     if method.needs_particles:
         raise InputError(f"{method.name} needs each event's particles: use yukawalab.apply")

@@ -130,3 +130,5 @@ def test_more_events_add_shards(study, unbroken):
     yukawalab.run(study, unbroken.directory, overrides={"processes.ww.share": 1.5}, until="simulate", workers=1)
     assert {path: path.stat().st_mtime_ns for path in shards} == shards
     assert len(list(unbroken.directory.glob("events/particles/ww/*"))) == len(shards) + 1
+    with pytest.raises(InputError, match="not been trained with its present settings"):
+        yukawalab.apply(unbroken.directory, list(shards), study.parent / "scores.csv")

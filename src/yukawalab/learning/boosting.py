@@ -13,6 +13,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from yukawalab.arrays import Floats, Mask
+from yukawalab.errors import InputError
 
 ONNX_IR_VERSION = 9
 
@@ -96,7 +97,11 @@ class OnnxModel:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path.read_bytes(), options)
+        content = path.read_bytes()
+        try:
+            self._session = onnxruntime.InferenceSession(content, options)
+        except Exception:  # onnxruntime's errors have no common class
+            raise InputError(f"{path} is damaged: repeat the run, which redoes only that") from None
 
     def __call__(self, inputs: Floats) -> Floats:
         return np.asarray(self._session.run(None, {"inputs": inputs.astype(np.float32)})[0])

@@ -43,6 +43,7 @@ class RunDirectory:
         self.path = path.resolve()
         self._receipts = self.path / STATE / "receipts"
         self._scratch = self.path / STATE / "scratch"
+        self.untrained = self.path / STATE / "untrained"  # exists while the models may be of other settings
 
     @contextmanager
     def claimed(self, owner: str) -> Iterator[None]:
@@ -78,6 +79,10 @@ class RunDirectory:
     def holds(self, name: str, key: str) -> bool:
         path, receipt = self.path / name, self._receipt(name)
         return receipt.get("key") == key and path.is_file() and receipt["checksum"] == _checksum(path)
+
+    def check_trained(self) -> None:
+        if self.untrained.exists():
+            raise InputError(f"{self.path} has not been trained with its present settings: finish the run first")
 
     def keys(self) -> dict[str, str | None]:
         """The key of each file that we wrote, by its name."""

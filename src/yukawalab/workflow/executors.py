@@ -6,13 +6,13 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from joblib.externals import loky
 
-from yukawalab.errors import InputError
+from yukawalab.errors import InputError, YukawalabError
 
 # One thread for each worker: no oversubscription, and results that do not depend on the number of workers.
 SINGLE_THREADED = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
@@ -32,10 +32,24 @@ class _Queue(ThreadPoolExecutor):
 
     def __init__(self, pool: Executor, workers: int) -> None:
         super().__init__(workers)
-        self._pool = pool
+        self._pool, self._handing_over, self._is_stopped = pool, threading.Lock(), False
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return super().submit(lambda: self._pool.submit(function, *arguments, **keywords).result())
+        def relay() -> Any:
+            with self._handing_over:
+                if self._is_stopped:
+                    raise CancelledError
+                future = self._pool.submit(function, *arguments, **keywords)
+                while not (future.running() or future.done()):
+                    time.sleep(0.001)
+            return future.result()
+
+        return super().submit(relay)
+
+    def stop(self) -> None:
+        with self._handing_over:
+            self._is_stopped = True
+        self.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
@@ -46,20 +60,27 @@ def _local(workers: int) -> Iterator[Executor]:
     try:
         yield queue
     finally:
-        queue.shutdown(wait=False, cancel_futures=True)
+        queue.stop()
         pool.shutdown(kill_workers=True)
 
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"--scheduler: no Dask scheduler answers at {address}") from None
     with client:
-        yield client.get_executor(pure=False)
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise YukawalabError(
+                "a task killed several Dask workers: give them more memory. Finished work is kept"
+            ) from None
+        except CancelledError:
+            raise YukawalabError(f"the Dask scheduler at {address} dropped the run. Finished work is kept") from None
 
 
 def _follow_parent(parent: int) -> None:

@@ -48,9 +48,12 @@ class Run:
             before = self.directory.keys()
             if not self.directory.holds("study.toml", study_toml):
                 self.withdraw_published()
+                self.directory.untrained.touch()
                 with self.directory.writing("study.toml", study_toml) as path:
                     path.write_text(study_toml, encoding="utf-8")
             yield
+            if self.includes("train"):
+                self.directory.untrained.unlink(missing_ok=True)
             if self.includes("fit"):
                 self._remove_superseded(before)
 
