@@ -13,6 +13,7 @@ from yukawalab import InputError
 from yukawalab.config.base import TableLayout
 from yukawalab.events.files import find_files, open_file
 from yukawalab.events.output import write_rows
+from yukawalab.events.readers import tables
 
 
 def read(path, wanted, **layout):
@@ -93,9 +94,15 @@ def test_rntuple_and_compressed_csv(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["\ufeffa,b\r\n1.5,2\r\n3,4E0\r\n", '"a","b"\n"1.5","2"\n\n3,4', "a, b\n1.5, 2\n3, 4\n", "a,b,\n1.5,2,\n3,4,\n"],
+    [
+        "\ufeffa,b\r\n1.5,2\r\n3,4E0\r\n",
+        '"a","b"\n"1.5","2"\n\n3,4',
+        "a, b\n1.5, 2\n3, 4\n",
+        "a,b,\n1.5,2,\n,,\n3,4,\n \n,,\n",
+    ],
 )
-def test_csv_as_spreadsheets_save_it(tmp_path, text):
+def test_csv_as_spreadsheets_save_it(tmp_path, text, monkeypatch):
+    monkeypatch.setattr(tables, "CSV_BATCH_BYTES", 7)
     (tmp_path / "table.csv").write_bytes(text.encode())
     assert read(tmp_path / "table.csv", {"a": "none", "b": "none"}) == {"a": [1.5, 3], "b": [2, 4]}
 

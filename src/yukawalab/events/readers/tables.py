@@ -21,6 +21,7 @@ from yukawalab.events.readers.base import InputFile, decompressed, naming_failur
 from yukawalab.events.readers.root_tree import open_root
 
 TABLE_BATCH_ROWS = 50_000
+CSV_BATCH_BYTES = 8_000_000
 TO_OUR_UNITS = {"GeV": 1.0, "MeV": 1e-3, "mm": 1.0, "cm": 10.0, "um": 1e-3, "m": 1e3}
 Dimension = Literal["momentum", "length", "none"]
 
@@ -132,10 +133,8 @@ class RootTable(TableFile):
 class CsvTable(TableFile):
     format = "CSV table"
 
-    @cached_property
-    def _headings(self) -> list[str]:
-        with decompressed(self.path) as file:
-            header = next((line for line in file if line.strip()), b"")
+    def _names(self) -> list[str]:
+        header = next(self._lines(), [b""])[0]
         try:
             text = header.decode("utf-8-sig")
         except UnicodeDecodeError:
@@ -145,19 +144,29 @@ class CsvTable(TableFile):
                 f"{self.path}: the first line should name the columns, with commas between them, and numbers "
                 f"should have decimal points; it is {text.strip()[:50]!r}"
             )
-        return list(csv.read_csv(pa.py_buffer(header.splitlines()[0] + b"\n")).column_names)
-
-    def _names(self) -> list[str]:
-        return [heading.strip() for heading in self._headings]
+        return [heading.strip() for heading in _parse_csv([header]).column_names]
 
     def _batches(self, names: list[str]) -> Iterator[Any]:
-        headings = [self._headings[self.names.index(name)] for name in names]
+        places = [str(place) for place in range(len(self.names))]
+        wanted = [places[self.names.index(name)] for name in names]
         # As text, since a type guessed from the first rows may not fit the later ones
-        options = csv.ConvertOptions(
-            include_columns=headings,
-            column_types=dict.fromkeys(headings, pa.string()),
-            strings_can_be_null=True,
+        as_text = csv.ConvertOptions(
+            include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string()), strings_can_be_null=True
         )
+        for number, lines in enumerate(self._lines()):
+            rows = _parse_csv(lines, places, as_text).slice(0 if number else 1)
+            yield pa.table([pc.utf8_trim_whitespace(column) for column in rows.columns], names)
+
+    def _lines(self) -> Iterator[list[bytes]]:
+        """In batches, without a spreadsheet's rows of empty cells, which are no events."""
         with decompressed(self.path) as file:
-            for rows in csv.open_csv(file, csv.ReadOptions(use_threads=False), convert_options=options):
-                yield pa.table([pc.utf8_trim_whitespace(column) for column in rows.columns], names)
+            while block := file.read(CSV_BATCH_BYTES) + file.readline():
+                if lines := [line for line in block.splitlines() if line.strip(b', \t"')]:
+                    yield lines
+
+
+def _parse_csv(lines: list[bytes], names: list[str] | None = None, conversion: Any = None) -> Any:
+    # In Arrow's own memory: its threads abort the interpreter if they hold a Python object at exit.
+    text = pa.BufferOutputStream()
+    text.write(b"\n".join([*lines, b""]))
+    return csv.read_csv(text.getvalue(), csv.ReadOptions(use_threads=False, column_names=names), None, conversion)
