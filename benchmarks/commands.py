@@ -75,7 +75,8 @@ def main(folder):
     ):
         print(f"{label:<28} CLI {python('-m', 'yukawalab', *arguments, status=status)[0]:.2f} s")
 
-    out, taus = folder / "out.parquet", min((tau / "events").glob("a1-rho/*.parquet"))
+    out = folder / "out.parquet"
+    taus, decays = (tau / f"events/a1-rho/{kind}/test-0.parquet" for kind in ("smeared", "truth"))
     on_files("inspect, Delphes", delphes, folder, ["inspect"], yukawalab.inspect)
     for label, source, study in (
         ("Delphes, 8 variables", delphes, "dijet-paper"),
@@ -93,7 +94,7 @@ def main(folder):
     print(f"{'  peer: uproot and FastJet':<28} {DELPHES_EVENTS / seconds(script_features, delphes):,.0f} events/s")
     on_files(
         "spin-weights, Parquet",
-        taus,
+        decays,
         folder,
         ["spin-weights", "-o", out],
         lambda files: yukawalab.spin_weights(files, out),

@@ -54,7 +54,7 @@ def signal_against_background(yields: Yields, selections: Sequence[Row]) -> Figu
         ylabel="Signal events",
     )
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower right")
+        figure.legend(loc="outside right upper")
     return figure
 
 
@@ -131,7 +131,7 @@ def training_against_test(yields: Yields, methods: Sequence[str]) -> Figure:
                 linestyle="--",
             )
         axes.set(title=method, xlabel="Score", ylabel="Share of events", yscale="log", ylim=(1e-6, 3))
-    grid[0, 0].legend(loc="lower left")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 
