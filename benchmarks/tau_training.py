@@ -33,7 +33,7 @@ def trained(folder, settings):
 
 
 def main(folder, events):
-    sizes = {"training_events": events, "validation_events": 50_000, "test_events": 1000, "higgs_momenta": 20_000}
+    sizes = {"training_events": events, "validation_events": 40_000, "test_events": 1000, "higgs_momenta": 20_000}
     overrides = {f"sizes.{key}": value for key, value in sizes.items()}
     overrides |= {"channels": ["a1-rho"], "paper.detectors": ["exact"]}
     api.run("tau-cp-paper", folder, overrides=overrides, until="simulate", workers=1, progress=False)
@@ -55,4 +55,4 @@ def main(folder, events):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 250_000)
+        main(Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 150_000)

@@ -125,20 +125,23 @@ def fit_tables(channels: Channels, fit: Fit) -> tuple[list[Row], list[Row]]:
 
 
 def _interval(templates: Variations, events: float, fit: Fit) -> Row:
-    def measured(quantity: Callable[[Likelihood], float], systematics: bool = True) -> Estimate:
-        # A template's noise looks like sensitivity to data that are drawn from that same template.
-        return jackknife(lambda blocks: quantity(_likelihood(templates, blocks, events, fit, systematics)), debias=True)
+    """A template's noise looks like sensitivity to data that are drawn from that same template, and is taken out."""
 
+    def measured(quantity: Callable[[Likelihood], float], systematics: bool = True, debias: bool = False) -> Estimate:
+        return jackknife(lambda blocks: quantity(_likelihood(templates, blocks, events, fit, systematics)), debias)
+
+    def half_width(likelihood: Likelihood) -> float:
+        return (likelihood.distance(-1) + likelihood.distance(1)) / 2
+
+    statistical = measured(half_width, systematics=False, debias=True)
+    # One correction for all three widths, so that its own noise cannot make a nuisance parameter narrow the interval.
+    correction = statistical.value / half_width(_likelihood(templates, slice(None), events, fit, False))
     degrees = math.degrees(1)
     return (
-        _with_error("down_degrees", measured(lambda likelihood: likelihood.distance(-1)), degrees)
-        | _with_error("up_degrees", measured(lambda likelihood: likelihood.distance(1)), degrees)
-        | _with_error(
-            "statistical_degrees",
-            measured(lambda one: (one.distance(-1) + one.distance(1)) / 2, False),
-            degrees,
-        )
-        | _with_error("significance_against_odd", measured(Likelihood.significance_against_odd))
+        _with_error("down_degrees", measured(lambda likelihood: likelihood.distance(-1)), degrees * correction)
+        | _with_error("up_degrees", measured(lambda likelihood: likelihood.distance(1)), degrees * correction)
+        | _with_error("statistical_degrees", statistical, degrees)
+        | _with_error("significance_against_odd", measured(Likelihood.significance_against_odd, debias=True))
     )
 
 

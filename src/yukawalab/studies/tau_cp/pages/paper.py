@@ -54,12 +54,13 @@ def table_1(study: TauStudy, tables: Tables) -> Section:
         f"{sizes.bootstrap_replicas:,} bootstrap replicas and {sizes.smearing_seeds} smearing seeds."
     )
     source = "your events" if study.samples else f"{sizes.training_events:,} events before the cuts"
+    dropouts = " or ".join(f"{rate:.0%}" for rate in sizes.paper_dropouts)
     training = (
         f"These networks are at {study.scale} scale: {len(sizes.paper_layers)} layers of up to "
-        f"{max(sizes.paper_layers)} nodes, trained for {sizes.paper_epochs} epochs "
+        f"{max(sizes.paper_layers)} nodes with dropout {dropouts}, trained for {sizes.paper_epochs} epochs "
         f"({sizes.paper_epochs_a1_a1} for a1-a1) at a {study.paper.schedule} learning rate on {source}. The "
-        "paper has 6 layers of 300, 50 and 70 epochs, and 1,000,000 events. Too little training gives a lower "
-        "AUC, down to 0.5. The errors do not include the luck of the training."
+        "paper has 6 layers of 300 with dropout 10 to 30%, 50 and 70 epochs, and 1,000,000 events. Too little "
+        "training gives a lower AUC, down to 0.5. The errors do not include the luck of the training."
     )
     rows = _paper_rows(study, tables, cells)
     column = study.paper.detectors[0]
