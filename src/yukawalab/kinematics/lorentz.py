@@ -104,7 +104,10 @@ def polar_axes(p: Vector) -> tuple[Vector, Vector, Vector]:
     """The right-handed unit vectors of growing θ, growing φ and growing |p|, at the direction of `p`."""
     radial = unit3(p)
     sin_theta = math.sqrt(radial[1] ** 2 + radial[2] ** 2)
-    azimuthal = (0.0, -radial[2] / sin_theta, radial[1] / sin_theta, 0.0) if sin_theta > 0.0 else (0.0, 0.0, 1.0, 0.0)
+    if sin_theta > 0.0:  # noqa: SIM108
+        azimuthal = (0.0, -radial[2] / sin_theta, radial[1] / sin_theta, 0.0)
+    else:
+        azimuthal = (0.0, 0.0, 1.0, 0.0)
     return cross3(azimuthal, radial), azimuthal, radial
 
 
