@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.delphes import cepc_card, delphes_seconds_per_event
+from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.dijet_simulation import plain_collisions
 from benchmarks.timing import finished_run, keep_to_one_core, seconds, yields_of
 from yukawalab.studies.dijet.features import variables_shard
@@ -36,6 +36,7 @@ def compare(directory, events, folder):
     yields, _ = yields_of(directory)
     study, data = yields.study, yields.data
     names = [name for name, process in study.active_processes.items() if process.role == "background"]
+    names = [name for name in names if name not in CRASHING]
     members = np.array([data.of_process(name) for name in names])
     ours = np.array([our_seconds_per_event(study, name, events, folder) for name in names])
     plain = [plain_collisions(study, name).all_settings() for name in names]

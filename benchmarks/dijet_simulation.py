@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.delphes import cepc_card, delphes_seconds_per_event
+from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.timing import keep_to_one_core, seconds
 from yukawalab.config.load import load_study
 from yukawalab.simulation.detector import detect
@@ -45,7 +45,7 @@ def main(events):
     rows, cross_sections = [], []
     with TemporaryDirectory() as folder:
         measure(study, plain_collisions(study, "qq"), 50, Path(folder))  # loads the compiled loops
-        for name in study.processes:
+        for name in (name for name in study.processes if name not in CRASHING):
             collisions = plain_collisions(study, name)
             ours, detector = measure(study, collisions, events, Path(folder))
             cards = (cepc_card(), cepc_card("EFlowMerger"), cepc_card(""))
@@ -64,4 +64,4 @@ def main(events):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

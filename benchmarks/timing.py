@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 import yukawalab
 from yukawalab.config.load import load_study
 from yukawalab.studies.dijet.dataset import Dataset
@@ -39,6 +41,7 @@ def python(*arguments, status=0):
 
 def keep_to_one_core():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    threadpool_limits(1)
 
 
 def finished_run(study, scale):

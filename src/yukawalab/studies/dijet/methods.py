@@ -33,7 +33,7 @@ def model_file(method: str, fold: int) -> str:
 
 def learner_of(method: str, sizes: DijetSizes) -> Learner:
     """For any method but the cuts."""
-    # The paper's Adam, but in large batches with an annealed rate, which reaches its loss much sooner
+    # The paper's Adam, but in large batches with an annealed rate, for speed
     fcnn_recipe = Recipe(sizes.network_epochs, 512, learning_rate=3e-3, one_cycle=True)
     fcnn = Learner("perceptron", sizes.network_events, fcnn_recipe, hidden=PAPER_LAYERS)
     cnn_recipe = Recipe(sizes.cnn_epochs, 64, learning_rate=0.3, optimiser="adadelta")
