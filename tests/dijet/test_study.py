@@ -173,3 +173,17 @@ def test_a_damaged_model_is_named(run, tmp_path):
         yukawalab.apply(
             tmp_path, run.directory / "events/variables/ww/0000.parquet", tmp_path / "out.csv", model="fcnn"
         )
+
+
+def test_a_study_trains_on_files(run, tmp_path):
+    shards = run.directory / "events"
+    settings = {f"processes.{name}.enabled": False for name in ("ww_fusion", "zz", "qq", "enuw", "eez")}
+    for name, files, cross_section in (("zh", "particles/zh.bb/*", 24), ("ww", "variables/ww/*", 16_000)):
+        settings |= {
+            f"processes.{name}.files": str(shards / files),
+            f"processes.{name}.cross_section_fb": cross_section,
+        }
+    settings |= {"methods": ["best"], "sizes.network_epochs": 30}
+    tables = yukawalab.run("dijet-paper", tmp_path, scale="quick", overrides=settings, workers=1).tables
+    assert [row["simulated"] for row in tables["samples"]] == [2000, 6000]
+    assert tables["selections"][0]["significance"] > 30  # 3 without a selection
