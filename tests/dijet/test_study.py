@@ -158,7 +158,7 @@ def test_the_exported_likelihoods_give_the_reported_precision(run, exported):
 def test_arrays_give_what_files_give(run, tmp_path):
     source = run.directory / "events/particles/zh.cc/0000.parquet"
     particles = read_events(source)["particles"]
-    variables = dijet.variables(ak.with_field(particles, particles["kind"] == Kind.PHOTON, "is_photon"), 250)
+    variables = dijet.variables(ak.with_field(particles, particles["kind"] == Kind.PHOTON.value, "is_photon"), 250)
     from_file = read_columns([yukawalab.apply(run.directory, source, tmp_path / "out.parquet").path])
     assert dijet.score(run.directory, variables) == pytest.approx(from_file["score"], abs=1e-5, nan_ok=True)
     assert dijet.__all__ == ["score", "variables"]
