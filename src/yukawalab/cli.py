@@ -1,5 +1,7 @@
 """The command line: argument parsing and printing."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -153,6 +155,7 @@ def _announce(written: "Written") -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends over half a second on collecting torch's objects as it ends
     try:
         app()
     except (YukawalabError, OSError) as error:

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from yukawalab.learning.boosting import OnnxModel, fit_adaboost, save_adaboost
+from yukawalab.learning.boosting import fit_adaboost, save_adaboost
 from yukawalab.learning.networks import Perceptron
+from yukawalab.learning.onnx_model import OnnxModel
 from yukawalab.learning.particle_transformer import GROUP, ParticleTransformer
 from yukawalab.learning.process_network import Cascade, ProcessNetwork
 from yukawalab.learning.thinning import thin

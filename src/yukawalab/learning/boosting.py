@@ -7,13 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import TensorProto, helper
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from yukawalab.arrays import Floats, Mask
-from yukawalab.errors import InputError
 
 ONNX_IR_VERSION = 9
 
@@ -89,19 +87,3 @@ def merge_ensembles(path: Path, sources: Sequence[Path]) -> None:
         ]
     )
     path.write_bytes(models[0].SerializeToString())
-
-
-class OnnxModel:
-    """A model with one input and one output, on one thread."""
-
-    def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        content = path.read_bytes()
-        try:
-            self._session = onnxruntime.InferenceSession(content, options)
-        except Exception:  # onnxruntime's errors have no common class
-            raise InputError(f"{path} is damaged: repeat the run, which redoes only that") from None
-
-    def __call__(self, inputs: Floats) -> Floats:
-        return np.asarray(self._session.run(None, {"inputs": inputs.astype(np.float32)})[0])

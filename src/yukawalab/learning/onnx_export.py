@@ -13,7 +13,7 @@ from torch import nn
 
 from yukawalab.arrays import Floats
 from yukawalab.errors import YukawalabError
-from yukawalab.learning.boosting import OnnxModel
+from yukawalab.learning.onnx_model import OnnxModel
 
 TOLERANCE = 1e-3
 

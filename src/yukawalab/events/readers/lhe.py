@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
-import pylhe
 
 from yukawalab.events.model import offsets_from
 from yukawalab.events.readers.base import (
@@ -19,6 +18,12 @@ from yukawalab.events.readers.base import (
 from yukawalab.events.record import Beams, Record, batch_rows
 
 
+def _parse(file: IO[bytes]) -> Any:
+    import pylhe  # slow to load, which no other format should wait for
+
+    return pylhe.LHEFile.frombuffer(file, with_attributes=False)
+
+
 class LHEFile(EventFile):
     format = "LHE"
     level = "hard process"
@@ -26,7 +31,7 @@ class LHEFile(EventFile):
     @cached_property
     def header(self) -> Any:
         with naming_failures(self.path), decompressed(self.path) as file:
-            return pylhe.LHEFile.frombuffer(file).init
+            return _parse(file).init
 
     @cached_property
     def beams(self) -> Beams:
@@ -47,7 +52,7 @@ class LHEFile(EventFile):
 
     def _events(self) -> Iterator[Any]:
         with decompressed(self.path) as file:
-            events = iter(pylhe.LHEFile.frombuffer(file, with_attributes=False).events)
+            events = iter(_parse(file).events)
             while True:
                 with warnings.catch_warnings(action="error", category=RuntimeWarning):  # its only word on a cut file
                     event = next(events, None)

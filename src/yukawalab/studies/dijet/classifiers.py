@@ -9,9 +9,9 @@ import numpy as np
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns, read_events, write_columns
-from yukawalab.learning.boosting import OnnxModel, fit_adaboost, save_adaboost
 from yukawalab.learning.convolutional import ImageClassifier
 from yukawalab.learning.networks import Network, Perceptron
+from yukawalab.learning.onnx_model import OnnxModel
 from yukawalab.learning.process_network import Cascade
 from yukawalab.learning.thinning import thin
 from yukawalab.learning.training import Inputs, Rows, Samples, accuracy, cross_entropy, predict, train
@@ -97,6 +97,8 @@ def train_classifier(
 
 
 def _train_trees(path: Path, events: Events, weights: Floats, seed: int) -> None:
+    from yukawalab.learning.boosting import fit_adaboost, save_adaboost  # its libraries take over a second to load
+
     rows = weights != 0
     trees = fit_adaboost(np.asarray(events.inputs(rows)), events.data.is_signal[rows], weights[rows], seed)
     save_adaboost(path, trees, events.names)
