@@ -1,11 +1,12 @@
 """The time for our recipe to reach the validation loss of the paper's, with the paper's FCNN, on one core.
 
-    python -m benchmarks.dijet_training
+    python -m benchmarks.dijet_training [EVENTS [SEEDS]]
 
 The paper's recipe is Adam with Keras's defaults: a constant rate of 0.001 and batches of 32. Its time counts only
-up to its best epoch.
+up to its best epoch, and ours in full. A training has much luck in it, so both get several seeds.
 """
 
+import sys
 import time
 from dataclasses import replace
 
@@ -20,17 +21,17 @@ from yukawalab.learning.training import Recipe, Samples, cross_entropy, train
 from yukawalab.studies.dijet.classifiers import Events
 from yukawalab.studies.dijet.plan import Plan
 
-EVENTS, PAPER_EPOCHS = 100_000, 10
+PAPER_RECIPE = Recipe(epochs=10, batch_size=32)
 
 
-def main():
+def main(count=100_000, seeds=5):
     directory = RUNS / "dijet-paper-standard"
     if not (directory / "study.toml").exists():
         yukawalab.run("dijet-paper", directory, until="simulate")
     keep_to_one_core()
     torch.set_num_threads(1)
     plan = Plan(load_study(directory / "study.toml"))
-    learner = replace(plan.learners["fcnn"], events=EVENTS)
+    learner = replace(plan.learners["fcnn"], events=count)
     events = Events(learner, plan.samples, [[directory / s.output for s in shards] for shards in plan.variables], [])
     weights = events.training_weights(3, 0, seed=1)
     held_out = events.training_weights(3, 1, seed=2) * (events.data.fold(3) == 0)  # a large sample, for less noise
@@ -44,22 +45,23 @@ def main():
         network.standardise.fit(training.inputs)
         return network
 
-    def attempt(recipe):
+    def attempt(recipe, seed):
+        """The least loss, the seconds up to it, and those of all epochs."""
         start = time.perf_counter()
-        losses = [epoch["validation_loss"] for epoch in train(build, cross_entropy, training, validation, recipe, 1)[1]]
-        return min(losses), (time.perf_counter() - start) * (np.argmin(losses) + 1) / len(losses)
+        history = train(build, cross_entropy, training, validation, recipe, seed)[1]
+        seconds, losses = time.perf_counter() - start, [epoch["validation_loss"] for epoch in history]
+        return min(losses), seconds * (np.argmin(losses) + 1) / len(losses), seconds
 
-    attempt(Recipe(1, 4096))  # loads the libraries
-    target, paper_seconds = attempt(Recipe(PAPER_EPOCHS, 32))
-    print(f"the paper's recipe: loss {target:.6f} in {paper_seconds:.1f} s")
-    for epochs in (3, 5, 10, 20):
-        loss, our_seconds = attempt(replace(learner.recipe, epochs=epochs))
-        print(
-            f"ours, {epochs} epochs: loss {loss:.6f} in {our_seconds:.1f} s, {our_seconds / paper_seconds:.2f} of that"
-        )
-        if loss <= target:
-            break
+    attempt(Recipe(1, 4096), 1)  # loads the libraries
+    paper, ours = (
+        np.array([attempt(recipe, seed) for seed in range(1, seeds + 1)]) for recipe in (PAPER_RECIPE, learner.recipe)
+    )
+    print(f"{len(training.inputs):,} events")
+    for name, losses, seconds in (("the paper's recipe", *paper.T[[0, 1]]), ("ours", *ours.T[[0, 2]])):
+        print(f"{name:<18} mean loss {losses.mean():.6f} in {seconds.mean():.1f} s; by seed {losses.round(6)}")
+    print(f"ours takes {ours[:, 2].sum() / paper[:, 1].sum():.2f} of the time", end=", ")
+    print(f"and reaches the paper's loss for {np.sum(ours[:, 0] <= paper[:, 0])} of {seeds} seeds")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))
