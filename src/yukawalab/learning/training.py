@@ -55,6 +55,11 @@ class Recipe:
     weight_decay: float = 0.0  # decoupled, as in AdamW
 
 
+def batch_for(rows_seen: int, steps: int) -> int:
+    """Large batches are faster, as long as they leave a training this many steps."""
+    return int(np.clip(rows_seen // steps, 128, 512))
+
+
 def train(
     build: Callable[[], Model],
     loss: Loss,

@@ -14,10 +14,10 @@ from yukawalab.inference.datacard import write_datacard
 from yukawalab.inference.likelihood import Templates, workspace
 from yukawalab.learning.boosting import merge_ensembles
 from yukawalab.learning.convolutional import ImageClassifier
-from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.onnx_export import export_onnx
 from yukawalab.learning.particle_transformer import ParticleTransformer
-from yukawalab.learning.process_network import Cascade, ProcessNetwork
+from yukawalab.learning.process_network import ProcessNetwork
+from yukawalab.studies.dijet.classifiers import NETWORKS
 from yukawalab.studies.dijet.dataset import CLASSES
 from yukawalab.studies.dijet.images import COLOUR_NAMES, COLUMNS, ROWS
 from yukawalab.studies.dijet.jet_inputs import MOST_PARTICLES
@@ -74,14 +74,17 @@ def _export_model(study: DijetStudy, name: str, paths: Sequence[Path], target: P
         notes = {key: tagger.settings[key] for key in ("inputs", "classes")}
         notes["field_tesla"] = study.detector.tracker.field_tesla
         export_onnx(target, MeanOfFolds([tagger]), example, "probabilities", notes)
-    elif name != EVENT_MODEL and learner_of(name, study.sizes).model == "cnn":
+    elif name == EVENT_MODEL:
+        _export_dense(target, [ProcessNetwork.load(path) for path in paths], rng, "probabilities", classes=CLASSES)
+    elif (model := learner_of(name, study.sizes).model) == "cnn":
         images = [ImageClassifier.load(path) for path in paths]
         colours = COLOUR_NAMES[: images[0].settings["colours"]]
         example = rng.exponential(0.01, (EXAMPLE_EVENTS, ROWS, COLUMNS, len(colours)))
         export_onnx(target, MeanOfFolds(images), example, "score", {"inputs": colours})
     else:
-        kind = ProcessNetwork if name == EVENT_MODEL else Cascade if name == "best" else Perceptron
-        networks = [kind.load(path) for path in paths]
-        output, notes = ("probabilities", {"classes": CLASSES}) if name == EVENT_MODEL else ("score", {})
-        example = networks[0].standardise.typical((EXAMPLE_EVENTS,), rng)
-        export_onnx(target, MeanOfFolds(networks), example, output, notes | {"inputs": networks[0].settings["inputs"]})
+        _export_dense(target, [NETWORKS[model].load(path) for path in paths], rng, "score")
+
+
+def _export_dense(target: Path, folds: Sequence[Any], rng: np.random.Generator, output: str, **notes: object) -> None:
+    example = folds[0].standardise.typical((EXAMPLE_EVENTS,), rng)
+    export_onnx(target, MeanOfFolds(folds), example, output, notes | {"inputs": folds[0].settings["inputs"]})

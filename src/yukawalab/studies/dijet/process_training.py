@@ -10,11 +10,11 @@ from torch import nn
 from yukawalab.arrays import Mask
 from yukawalab.errors import InputError
 from yukawalab.learning.process_network import Cascade, ProcessNetwork, Scale
-from yukawalab.learning.training import Recipe, Rows, Samples, cross_entropy, predict, train
+from yukawalab.learning.training import Recipe, Rows, Samples, batch_for, cross_entropy, predict, train
 
 HIDDEN, DROPOUT = (160,) * 3, 0.1
 LOGARITHMIC = re.compile(r"e_(forward|fourth_jet|tau.*|w_tau.*|photon|lepton|.*_ring)|m_(third|tau|jet)\d|n_tracks_.*")
-STEPS = 2000  # the least, unless batches would be under 128 events
+STEPS = 2000
 # Below these few background events are showered, and a network would only guess.
 FLOORS = {"n_charged": 7.0, "m_jj": 60.0}
 CLEAR_LOG_ODDS = -6.0
@@ -37,7 +37,7 @@ def train_process_network(
         built[0].fit(training.inputs[np.arange(0, count, 1 + count // 50_000)])
         return built[0].processes
 
-    batch = int(np.clip(epochs * len(training.inputs) // STEPS, 128, 512))
+    batch = batch_for(epochs * len(training.inputs), STEPS)
     recipe = Recipe(epochs, batch, learning_rate=5e-3, optimiser="muon", one_cycle=True, weight_decay=0.3)
     history = train(build, cross_entropy, training, validation, recipe, seed)[1]
     return built[0], history

@@ -12,13 +12,13 @@ from yukawalab.events.model import Particles
 from yukawalab.events.shards import count_rows, read_events, write_columns
 from yukawalab.learning.networks import read_notes
 from yukawalab.learning.particle_transformer import ParticleTransformer
-from yukawalab.learning.training import Recipe, Rows, Samples, cross_entropy, predict, train
+from yukawalab.learning.training import Recipe, Rows, Samples, batch_for, cross_entropy, predict, train
 from yukawalab.studies.dijet.flavours import FLAVOURS
 from yukawalab.studies.dijet.jet_inputs import INPUTS, MOST_PARTICLES, jet_inputs
 
 JetSamples = Mapping[str, Sequence[Path]]  # the shards of each flavour
 VALIDATION_EVERY = 100  # events
-LEAST_STEPS = 10_000
+STEPS = 10_000
 
 
 def train_tagger(
@@ -44,7 +44,7 @@ def train_tagger(
             network.standardise.fit(particles[particles[..., 0] > 0])
             return network
 
-        batch = int(np.clip(epochs * len(labels) // LEAST_STEPS, 128, 512))  # larger ones are faster
+        batch = batch_for(epochs * len(labels), STEPS)
         recipe = Recipe(epochs, batch, learning_rate=5e-3, optimiser="muon", one_cycle=True, weight_decay=0.05)
         network, history = train(build, cross_entropy, training, validation, recipe, seed)
     network.save(path, history=history, field_tesla=field_tesla)
