@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from yukawalab.checksums import remembered_checksum
 from yukawalab.config.base import TableLayout
 from yukawalab.errors import InputError
 from yukawalab.events.readers.base import EventFile, decompressed, naming_failures
@@ -44,15 +45,15 @@ def find_files(patterns: Iterable[str | Path]) -> list[Path]:
 
 @dataclass(frozen=True)
 class FileVersion:
-    """A user's file as an argument of a task, which is redone when the file changes."""
+    """A user's file as an argument of a task, which is redone when the file's content changes."""
 
     name: str
     size: int
-    modified: int
+    checksum: str
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        return cls(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns)
+        return cls(str(path.resolve()), path.stat().st_size, remembered_checksum(path))
 
 
 def open_file(path: Path, layout: TableLayout) -> AnyFile:
