@@ -1,7 +1,7 @@
 """The public functions, one for each command. Heavy libraries load only once the input has been checked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -24,15 +24,21 @@ if TYPE_CHECKING:
 
 Files = str | Path | Sequence[str | Path]  # names or globs
 Overrides = Mapping[str, object] | None  # dotted keys of a study file, and their values
+# What `apply` lets a user change: how a file is read, showered and measured. The models take the rest for granted.
+APPLY_KEYS = ("tables", "seed", "detector", "pythia", "decays_in_tracker_only")
 
 
 @dataclass(frozen=True)
 class RunResult:
-    """`tables` are those of results.json; they are empty, and `report` is None, if the run stopped before."""
+    """`tables` are those of results.json; they are empty, and `report` is None, if the run stopped before.
+
+    `earlier` is the folder that now holds the run that this one displaced, if there was one.
+    """
 
     directory: Path
     tables: "Tables"
     report: Path | None
+    earlier: Path | None = None
 
 
 def run(
@@ -49,7 +55,8 @@ def run(
 ) -> RunResult:
     """Run a bundled study or a study file into `output`, by default runs/NAME-SCALE.
 
-    `overrides` maps dotted keys of the study file to values. Work that `output` already holds is reused.
+    `overrides` maps dotted keys of the study file to values. Work that `output` already holds is reused, and
+    results that it already holds are kept.
     """
     chosen = {key: value for key, value in (("scale", scale), ("seed", seed)) if value is not None}
     settings = load_study(study, {**(overrides or {}), **chosen})
@@ -59,7 +66,7 @@ def run(
         raise InputError(f"workers: should be at least 1, not {workers}")
 
     from yukawalab.report.write import write_report
-    from yukawalab.workflow.directory import RunDirectory, safe_name
+    from yukawalab.workflow.directory import RESULTS_FILE, RunDirectory, safe_name
     from yukawalab.workflow.resources import check_disk, workers_that_fit
     from yukawalab.workflow.results import describe_run, write_results
     from yukawalab.workflow.run import Run
@@ -72,17 +79,17 @@ def run(
     if scheduler is None:
         workers = workers_that_fit(needs, workers)
     active = Run(directory, until, workers, scheduler, progress)
+    tables: Tables = {}
     with active.started(f"{settings.name!r} ({settings.kind})", to_toml(settings)):
-        outcome = pipeline.run(settings, active)
-        if outcome is None:
-            return RunResult(directory.path, {}, None)
-        provenance = describe_run(settings)
-        with active.publishing("results.json") as path:
-            tables = write_results(path, provenance, outcome.tables)
-        if not active.includes("report"):
-            return RunResult(directory.path, tables, None)
-        write_report(outcome, provenance, active.publishing)
-    return RunResult(directory.path, tables, directory.path / "report.html")
+        if outcome := pipeline.run(settings, active):
+            provenance = describe_run(settings, active.input_files)
+            with active.publishing(RESULTS_FILE) as path:
+                tables = write_results(path, provenance, outcome.tables)
+            if active.includes("report"):
+                write_report(outcome, provenance, active.publishing)
+    shown = active.publication
+    report = shown.directory / "report.html" if active.includes("report") else None
+    return RunResult(shown.directory, tables, report, shown.earlier)
 
 
 def init(study: str | Path, output: str | Path | None = None) -> Path:
@@ -103,17 +110,23 @@ def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]"
     return [summarise(file) for file in _open(files, load_layout(overrides))]
 
 
-def features(files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None) -> "Written":
+def features(
+    files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None, overwrite: bool = False
+) -> "Written":
     """Write the study's variables, a row for each event, to a Parquet, ROOT or CSV file."""
     settings = load_study(study, overrides)
-    return _write(output, _open(files, settings.tables), partial(_module(settings, "commands").features, settings))
+    rows = partial(_module(settings, "commands").features, settings)
+    return _write(output, overwrite, _open(files, settings.tables), rows)
 
 
-def spin_weights(files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None) -> "Written":
+def spin_weights(
+    files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None, overwrite: bool = False
+) -> "Written":
     """Write c0, c_cos and c_sin for each H → ττ event, with w(φ) = c0 + c_cos cos 2φ + c_sin sin 2φ."""
     from yukawalab.studies.tau_cp import spin_weights as module
 
-    return _write(output, _open(files, load_layout(overrides)), partial(module.spin_weights, current=current))
+    rows = partial(module.spin_weights, current=current)
+    return _write(output, overwrite, _open(files, load_layout(overrides)), rows)
 
 
 def apply(
@@ -123,32 +136,40 @@ def apply(
     *,
     model: str | None = None,
     overrides: Overrides = None,
+    overwrite: bool = False,
 ) -> "Written":
     """Score each event with a model of a finished run; by default with its strongest."""
-    from yukawalab.workflow.directory import RunDirectory
-
-    settings = load_run(Path(directory), overrides)
-    RunDirectory(Path(directory)).check_trained()
-    score = _module(settings, "commands").scorer(settings, Path(directory), model)
-    return _write(output, _open(files, settings.tables), score)
+    path = _trained_run(directory)
+    settings, trained = load_run(path, overrides), load_run(path)
+    for key, value in settings:
+        if key not in APPLY_KEYS and value != getattr(trained, key, None):
+            raise InputError(
+                f"{key}: the models of {directory} were trained with another value, so apply cannot change it; "
+                "run the study with that setting, and apply that run"
+            )
+    score = _module(settings, "commands").scorer(settings, path, model)
+    return _write(output, overwrite, _open(files, settings.tables), score)
 
 
 def export(directory: str | Path, output: str | Path) -> list[Path]:
     """Write a run's models as ONNX, and its likelihood for pyhf and Combine, into a new or empty folder."""
-    from yukawalab.workflow.directory import new_folder
+    from yukawalab.workflow.outputs import new_folder
 
-    settings = load_run(Path(directory))
+    path = _trained_run(directory)
+    settings = load_run(path)
     with new_folder(Path(output)) as draft:
-        _module(settings, "export").export(settings, Path(directory), draft)
-    return sorted(path for path in Path(output).rglob("*") if path.is_file())
+        _module(settings, "export").export(settings, path, draft)
+    return sorted(file for file in Path(output).rglob("*") if file.is_file())
 
 
-def compare(directories: Sequence[str | Path], output: str | Path | None = None) -> "Comparison":
+def compare(
+    directories: Sequence[str | Path], output: str | Path | None = None, *, overwrite: bool = False
+) -> "Comparison":
     """What differs between the first run and each other one. `output` is an HTML or CSV file to write.
 
     Runs that differ only in their seed are averaged, and their scatter measures the noise of training.
     """
-    paths, target = list(dict.fromkeys(map(Path, directories))), Path(output or "none.html")
+    paths, target = list(dict.fromkeys(map(_whole_run, directories))), Path(output or "none.html")
     if len(paths) < 2:
         raise InputError("compare needs at least two different run directories")
     if target.suffix.lower() not in (".html", ".csv"):
@@ -157,15 +178,30 @@ def compare(directories: Sequence[str | Path], output: str | Path | None = None)
     from yukawalab.report.tables import write_csv
     from yukawalab.report.write import write_page
     from yukawalab.studies.comparison import compare_runs
+    from yukawalab.workflow.outputs import replacing
 
     comparison = compare_runs({path: load_run(path) for path in paths})
     if output is not None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if target.suffix.lower() == ".csv":
-            write_csv(target, [*comparison.settings, *comparison.results])
-        else:
-            write_page(target, comparison.report(), {}, {})
+        with replacing(target, overwrite) as draft:
+            if target.suffix.lower() == ".csv":
+                write_csv(draft, [*comparison.settings, *comparison.results])
+            else:
+                write_page(draft, comparison.report(), {}, {})
     return comparison
+
+
+def _whole_run(directory: str | Path) -> Path:
+    from yukawalab.workflow.directory import whole_run
+
+    return whole_run(Path(directory))
+
+
+def _trained_run(directory: str | Path) -> Path:
+    from yukawalab.workflow.directory import RunDirectory
+
+    path = _whole_run(directory)
+    RunDirectory(path).check_trained()
+    return path
 
 
 def _module(study: AnyStudy, name: str) -> "ModuleType":
@@ -181,7 +217,16 @@ def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
     return [open_file(path, layout) for path in paths]
 
 
-def _write(output: str | Path, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]") -> "Written":
-    from yukawalab.events.output import write_rows
+def _write(
+    output: str | Path, overwrite: bool, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]"
+) -> "Written":
+    from yukawalab.events.output import check_suffix, write_rows
+    from yukawalab.workflow.outputs import replacing
 
-    return write_rows(Path(output), (batch for file in files for batch in rows(file)), [file.path for file in files])
+    path = Path(output)
+    check_suffix(path)
+    if path.exists() and any(path.samefile(file.path) for file in files):
+        raise InputError(f"-o {path} is one of the inputs: choose another name")
+    with replacing(path, overwrite) as draft:
+        written = write_rows(draft, (batch for file in files for batch in rows(file)))
+    return replace(written, path=path)

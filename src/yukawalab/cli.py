@@ -29,6 +29,9 @@ StudyArgument = Annotated[str, typer.Argument(help=STUDY_HELP)]
 FilesArgument = Annotated[list[str], typer.Argument(help="Event files, or globs of them.")]
 DirectoryArgument = Annotated[Path, typer.Argument(help="A run directory.")]
 RowsOption = Annotated[Path, typer.Option("--output", "-o", help="A .parquet, .root or .csv file.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the output even if yukawalab did not write it.")
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
 ]
@@ -64,6 +67,8 @@ def run(
     except KeyboardInterrupt:
         print("interrupted: finished work is kept, and the same command goes on from it", file=sys.stderr)
         raise
+    if result.earlier:
+        print(f"The earlier run is kept in {result.earlier}")
     print(f"Report: {result.report}" if result.report else f"Stopped after {until}: {result.directory}")
 
 
@@ -98,9 +103,10 @@ def features(
     study: Annotated[str, typer.Option(help=STUDY_HELP)],
     output: RowsOption,
     overrides: SetOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Compute a study's variables, a row for each event."""
-    _announce(api.features(files, study, output, overrides=_parsed(overrides)))
+    _announce(api.features(files, study, output, overrides=_parsed(overrides), overwrite=overwrite))
 
 
 @app.command()
@@ -109,9 +115,10 @@ def spin_weights(
     output: RowsOption,
     current: Annotated[str, typer.Option(help="The three-pion current: std, alt, bbr or rchl.")] = "std",
     overrides: SetOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Compute the spin weight's coefficients for each H → ττ event."""
-    _announce(api.spin_weights(files, output, current=current, overrides=_parsed(overrides)))
+    _announce(api.spin_weights(files, output, current=current, overrides=_parsed(overrides), overwrite=overwrite))
 
 
 @app.command()
@@ -121,18 +128,20 @@ def apply(
     output: RowsOption,
     model: Annotated[str | None, typer.Option(help="Which model; by default the strongest.")] = None,
     overrides: SetOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Score events with a model of a run."""
-    _announce(api.apply(directory, files, output, model=model, overrides=_parsed(overrides)))
+    _announce(api.apply(directory, files, output, model=model, overrides=_parsed(overrides), overwrite=overwrite))
 
 
 @app.command()
 def compare(
     directories: Annotated[list[Path], typer.Argument(help="Run directories; the first is the reference.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="An .html or .csv file.")] = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
     """Show what differs between runs, in settings and in results."""
-    print(api.compare(directories, output))
+    print(api.compare(directories, output, overwrite=overwrite))
 
 
 @app.command()

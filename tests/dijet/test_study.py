@@ -13,6 +13,8 @@ from pyarrow import csv
 
 import yukawalab
 from yukawalab import InputError, dijet
+from yukawalab.config.load import load_run
+from yukawalab.config.write import to_toml
 from yukawalab.events.model import Kind
 from yukawalab.events.shards import read_columns, read_events
 from yukawalab.inference.likelihood import Likelihood
@@ -92,6 +94,7 @@ def test_a_new_luminosity_redoes_only_the_fit(run, tmp_path):
     again = yukawalab.run(copy / "study.toml", copy, overrides={"luminosity_inv_fb": 1000}, until="fit")
     assert ages() == before
     assert not (copy / "report.html").exists()  # it showed the old luminosity
+    assert (again.earlier / "report.html").read_bytes() == run.report.read_bytes()
     signals = [find(result.tables["selections"], method="cuts")["signal"] for result in (run, again)]
     assert signals[1] == pytest.approx(4 * signals[0])
 
@@ -108,13 +111,10 @@ def test_apply_scores_signal_above_background(run, tmp_path, model):
 
 
 def test_the_tagger_reads_impact_parameters_from_edm4hep(run, samples, tmp_path):
-    written = yukawalab.apply(
-        run.directory,
-        samples / "edm4hep-winter2023-higgs.root",
-        tmp_path / "tags.parquet",
-        model="tagger",
-        overrides={"energy_gev": 240},
-    )
+    shutil.copytree(run.directory / "models", tmp_path / "models")
+    (tmp_path / "study.toml").write_text(to_toml(load_run(run.directory, {"energy_gev": 240})), encoding="utf-8")
+    source = samples / "edm4hep-winter2023-higgs.root"
+    written = yukawalab.apply(tmp_path, source, tmp_path / "tags.parquet", model="tagger")
     assert 0.1 < np.nanmean(read_columns([written.path])["tag_b"]) < 0.9
     with pytest.raises(InputError, match="needs measured impact parameters"):
         yukawalab.apply(run.directory, samples / "delphes-cepc-zh.root", tmp_path / "tags.parquet", model="tagger")
@@ -173,6 +173,20 @@ def test_a_damaged_model_is_named(run, tmp_path):
         yukawalab.apply(
             tmp_path, run.directory / "events/variables/ww/0000.parquet", tmp_path / "out.csv", model="fcnn"
         )
+
+
+def test_truncated_trees_are_named(run, tmp_path):
+    copy = shutil.copytree(run.directory, tmp_path / "copy", ignore=shutil.ignore_patterns("events", ".yukawalab"))
+    (copy / "models/bdt.0.onnx").write_bytes((copy / "models/bdt.0.onnx").read_bytes()[:500])
+    (copy / "study.toml").write_text(to_toml(load_run(copy, {"methods": ["bdt", "best"]})), encoding="utf-8")
+    with pytest.raises(InputError, match=r"bdt\.0\.onnx is damaged"):
+        yukawalab.export(copy, tmp_path / "exported")
+
+
+def test_apply_refuses_another_energy_than_its_models(run, tmp_path):
+    source = run.directory / "events/variables/ww/0000.parquet"
+    with pytest.raises(InputError, match=r"energy_gev: the models of .* were trained with another value"):
+        yukawalab.apply(run.directory, source, tmp_path / "out.csv", overrides={"energy_gev": 500})
 
 
 def test_a_study_trains_on_files(run, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -28,6 +29,7 @@ enuw.enabled = false
 eez.enabled = false
 """
 PATIENCE = 200  # seconds
+DRAFT_TABLES = ".yukawalab/scratch/documents/tables/*"
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +86,7 @@ def test_interruptions_in_each_stage(study, unbroken, tmp_path):
         assert child.returncode == 130
         assert "Traceback" not in errors
         assert errors.splitlines()[-1].startswith("interrupted")
-    for pattern in ("events/particles/ww/*", "events/variables/*/*", "models/*", "events/scores/*", "tables/*"):
+    for pattern in ("events/particles/ww/*", "events/variables/*/*", "models/*", "events/scores/*", DRAFT_TABLES):
         with process(*arguments) as child:
             wait_for(child, tmp_path, pattern)
             child.kill()
@@ -125,10 +127,26 @@ def test_a_dask_cluster_that_loses_a_worker(study, unbroken, tmp_path):
     assert_same(tmp_path, unbroken)
 
 
+def test_a_rerun_killed_in_any_stage_leaves_the_earlier_run_usable(study, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken.directory, tmp_path / "run")
+    report = yukawalab.run(study, folder, workers=1).report.read_bytes()
+    events = folder / "events/variables/zh.bb/0000.parquet"
+    scores = yukawalab.apply(folder, events, tmp_path / "scores.csv").path.read_bytes()
+    for pattern in ("cache/events/particles/*/*", "cache/events/variables/*/*", "cache/models/*", DRAFT_TABLES):
+        with process("yukawalab", "run", study, "-o", folder, "--seed", 2, "--workers", 1) as child:
+            wait_for(child, folder, pattern)
+            child.kill()
+        assert (folder / "report.html").read_bytes() == report
+        assert yukawalab.apply(folder, events, tmp_path / "scores.csv").path.read_bytes() == scores
+    assert "fcnn.onnx" in [path.name for path in yukawalab.export(folder, tmp_path / "exported")]
+    earlier = yukawalab.run(study, folder, seed=2, workers=1).earlier
+    assert (earlier / "report.html").read_bytes() == report != (folder / "report.html").read_bytes()
+    events = unbroken.directory / events.relative_to(folder)
+    assert yukawalab.apply(earlier, events, tmp_path / "scores.csv").path.read_bytes() == scores
+
+
 def test_more_events_add_shards(study, unbroken):
     shards = {path: path.stat().st_mtime_ns for path in unbroken.directory.glob("events/particles/ww/*")}
-    yukawalab.run(study, unbroken.directory, overrides={"processes.ww.share": 2.0}, until="simulate", workers=1)
+    yukawalab.run(study, unbroken.directory, overrides={"processes.ww.share": 2.0}, until="fit", workers=1)
     assert {path: path.stat().st_mtime_ns for path in shards} == shards
     assert len(list(unbroken.directory.glob("events/particles/ww/*"))) == len(shards) + 1
-    with pytest.raises(InputError, match="not been trained with its present settings"):
-        yukawalab.apply(unbroken.directory, list(shards), study.parent / "scores.csv")

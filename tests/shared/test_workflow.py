@@ -7,7 +7,8 @@ import pytest
 
 from yukawalab import InputError, YukawalabError
 from yukawalab.workflow import resources
-from yukawalab.workflow.directory import RunDirectory, new_folder, safe_name
+from yukawalab.workflow.directory import RunDirectory, safe_name
+from yukawalab.workflow.outputs import new_folder
 from yukawalab.workflow.run import Run
 from yukawalab.workflow.task import Task
 
@@ -48,7 +49,8 @@ def test_only_what_changed_or_broke_is_redone(tmp_path):
     def execute(text):
         first, other = Task("a/first", write, text), Task("b/other", write, "other")
         with started(tmp_path) as run:
-            paths = run.execute("", [first, other, Task("c/last", write, "+", first)])
+            run.execute("", [first, other, Task("c/last", write, "+", first)])
+        paths = [tmp_path / name for name in ("a/first", "b/other", "c/last")]
         return paths[-1].read_text(), [path.stat().st_mtime_ns for path in paths]
 
     _, before = execute("1")
@@ -57,6 +59,7 @@ def test_only_what_changed_or_broke_is_redone(tmp_path):
     assert (text, [a == b for a, b in zip(before, after, strict=True)]) == ("+2", [False, True, False])
     (tmp_path / "c/last").write_text("+3")
     assert execute("2")[0] == "+2"
+    assert execute("1") == ("+1", before)
 
 
 def test_a_crashed_worker_is_replaced_but_not_forever(tmp_path):

@@ -1,8 +1,7 @@
 """A command's result, a row for each event, as Parquet, ROOT or CSV."""
 
-import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -35,27 +34,22 @@ def statuses(reasons: dict[str, Any]) -> Any:
     return np.select(list(reasons.values()), list(reasons), OK)
 
 
-def write_rows(path: Path, batches: Iterable[Columns], sources: Sequence[Path]) -> Written:
-    """Each batch has a `status`. NaN is stored as null, but in ROOT. The file appears only when it is whole."""
+def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"-o {path}: end the name with {', '.join(WRITERS)}")
-    if path.exists() and any(path.samefile(source) for source in sources):
-        raise InputError(f"-o {path} is one of the inputs: choose another name")
+
+
+def write_rows(path: Path, batches: Iterable[Columns]) -> Written:
+    """Each batch has a `status`. NaN is stored as null, but in ROOT."""
     counts: Counter[str] = Counter()
     tables = (
         pa.table({name: pa.array(values, from_pandas=True) for name, values in batch.items()}) for batch in batches
     )
     first = next(tables)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        with WRITERS[path.suffix.lower()](draft, first.schema) as write:
-            for table in chain([first], tables):
-                write(table.select(first.column_names).cast(first.schema))
-                counts.update({row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()})
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with WRITERS[path.suffix.lower()](path, first.schema) as write:
+        for table in chain([first], tables):
+            write(table.select(first.column_names).cast(first.schema))
+            counts.update({row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()})
     return Written(path, counts.total(), {status: count for status, count in counts.items() if status != OK})
 
 

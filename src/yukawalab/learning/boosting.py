@@ -12,6 +12,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from yukawalab.arrays import Floats, Mask
+from yukawalab.learning.onnx_model import OnnxModel
 
 ONNX_IR_VERSION = 9
 
@@ -72,6 +73,8 @@ def save_adaboost(path: Path, model: AdaBoostClassifier, inputs: Sequence[str]) 
 
 def merge_ensembles(path: Path, sources: Sequence[Path]) -> None:
     """One model whose score is the logistic function of the ensembles' mean vote."""
+    for source in sources:
+        OnnxModel(source)  # it names a damaged file
     models = [onnx.load_model_from_string(source.read_bytes()) for source in sources]
     votes = [f"vote_{number}" for number in range(len(models))]
     ensembles = [copy.deepcopy(model.graph.node[0]) for model in models]

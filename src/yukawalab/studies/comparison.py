@@ -23,6 +23,14 @@ LABELS = {  # the columns that name a row
     "cut_flow": ("cut", "process"),
     "mixing_angle": ("channel", "method", "inputs", "detector"),
     "auc": ("channel", "method", "inputs", "detector", "trained_on", "current"),
+    "kappas": ("coupling",),
+    "luminosity": ("luminosity_inv_fb", "decay"),
+    "matched_signal": ("method",),
+    "decorrelated": ("method",),
+    "composition": ("method", "process"),
+    "efficiencies": ("method", "decay"),
+    "intervals": ("channel",),
+    "oracle_before_cuts": ("channel",),
 }
 ERRORS = {  # of each column that is compared
     "couplings": {"value": "error", "with_systematics": "with_systematics_error"},
@@ -31,10 +39,22 @@ ERRORS = {  # of each column that is compared
     "cut_flow": {"events": "events_error"},
     "mixing_angle": {"sigma_degrees": "error"},
     "auc": {"auc": "stat_error"},
+    "kappas": {"value": "error", "with_systematics": "with_systematics_error"},
+    "luminosity": {"value": "error", "with_systematics": "with_systematics_error"},
+    "matched_signal": {"ratio": "ratio_error"},
+    "decorrelated": {"significance": "significance_error"},
+    "composition": {"events": "events_error"},
+    "efficiencies": {"efficiency": "error"},
+    "intervals": {
+        name: f"{name}_error"
+        for name in ("down_degrees", "up_degrees", "statistical_degrees", "significance_against_odd")
+    },
+    "oracle_before_cuts": {"auc": "stat_error"},
 }
-UNTRAINED = ("cuts", "oracle")
+UNTRAINED = ("cuts", "oracle", "cut_flow", "oracle_before_cuts")  # methods, and whole tables
 CHANGED, NOISE, MISSING = "changed", "within noise", "missing in one"
 UNTESTED = "beyond MC errors; training noise needs a second seed"
+SEEDS_DISAGREE = "the seeds disagree beyond their MC errors"
 
 SETTING_COLUMNS = (
     Column("run", "Run"),
@@ -88,19 +108,24 @@ class Figure(NamedTuple):
     method: str
     name: str
 
+    @property
+    def is_trained(self) -> bool:
+        return self.table not in UNTRAINED and self.method not in UNTRAINED
+
 
 class _Group:
     """Runs whose settings differ in nothing but the seed."""
 
-    def __init__(self, settings: dict[str, object]) -> None:
-        self.settings = settings
-        self.runs: dict[int, Path] = {}
-        self.estimates: dict[Figure, list[tuple[float, float]]] = defaultdict(list)
+    def __init__(self, directory: Path, study: AnyStudy) -> None:
+        self.settings, tables = _load(directory, study)
+        self.runs = {study.seed: directory}
+        self.estimates = {figure: [estimate] for figure, estimate in _figures(tables)}
 
-    def add(self, directory: Path, seed: int, tables: Tables) -> None:
-        if self.runs.setdefault(seed, directory) == directory:  # a repeated seed is no new evidence
-            for figure, estimate in _figures(tables):
-                self.estimates[figure].append(estimate)
+    def absorb(self, other: "_Group") -> None:
+        if not self.runs.keys() & other.runs.keys():  # a repeated seed is no new evidence
+            self.runs |= other.runs
+            for figure, estimates in other.estimates.items():
+                self.estimates.setdefault(figure, []).extend(estimates)
 
     @property
     def name(self) -> str:
@@ -120,19 +145,33 @@ class _Group:
 def compare_runs(studies: Mapping[Path, AnyStudy]) -> Comparison:
     if len({study.kind for study in studies.values()}) > 1:
         raise InputError("compare needs runs of one kind: all dijet, or all tau-cp")
-    runs = [(path, study.seed, *_load(path, study)) for path, study in studies.items()]
-    only_seeds = all(settings == runs[0][2] for *_, settings, _ in runs)
-    groups: list[_Group] = []
-    for path, seed, settings, tables in runs:
-        group = None if only_seeds else next((each for each in groups if each.settings == settings), None)
-        if group is None:
-            groups.append(group := _Group(settings))
-        group.add(path, seed, tables)
-    reference, inflations = groups[0], _inflations(groups)
+    runs = [_Group(path, study) for path, study in studies.items()]
+    if all(run.settings == runs[0].settings for run in runs):
+        return _against_first(runs, {})
+    repeats: list[list[_Group]] = []  # runs that differ only in their seed
+    for run in runs:
+        twins = next((each for each in repeats if each[0].settings == run.settings), None)
+        if twins is None:
+            repeats.append([run])
+        else:
+            twins.append(run)
+    # Averaging would hide a seed that is far off, and call the gap the noise of training.
+    between_seeds = [row for twins in repeats for row in _against_first(twins, {}).results]
+    for first, *others in repeats:
+        for other in others:
+            first.absorb(other)
+    groups = [twins[0] for twins in repeats]
+    comparison = _against_first(groups, _inflations(groups))
+    comparison.results.extend(row for row in between_seeds if row["verdict"] == SEEDS_DISAGREE)
+    return comparison
+
+
+def _against_first(groups: Sequence[_Group], inflations: Mapping[tuple[str, str], float]) -> Comparison:
+    reference, *others = groups
     return Comparison(
         reference.name,
-        [row for group in groups[1:] for row in _setting_rows(reference, group)],
-        [row for group in groups[1:] for row in _result_rows(reference, group, inflations)],
+        [row for group in others for row in _setting_rows(reference, group)],
+        [row for group in others for row in _result_rows(reference, group, inflations)],
     )
 
 
@@ -170,16 +209,21 @@ def _result_rows(reference: _Group, group: _Group, inflations: Mapping[tuple[str
             yield row | {"verdict": CHANGED}
         elif old != new:
             deviations = (new - old) / (math.hypot(old_error or 0, error or 0) or math.ulp(old))
-            is_trained = figure.table != "cut_flow" and figure.method not in UNTRAINED
-            beyond = UNTESTED if is_trained and inflation is None else CHANGED
-            is_noise = abs(deviations) < SIGNIFICANT or reference.settings == group.settings
-            yield row | {"deviations": deviations, "verdict": NOISE if is_noise else beyond}
+            if abs(deviations) < SIGNIFICANT:
+                verdict = NOISE
+            elif reference.settings == group.settings and reference.runs.keys() != group.runs.keys():
+                verdict = SEEDS_DISAGREE
+            else:
+                verdict = UNTESTED if figure.is_trained and inflation is None else CHANGED
+            yield row | {"deviations": deviations, "verdict": verdict}
 
 
 def _load(directory: Path, study: AnyStudy) -> tuple[dict[str, object], Tables]:
     provenance, tables = read_results(directory)
     settings = study.model_dump(mode="json", exclude={"name", "seed", "scales"}, exclude_none=True)
-    return dict(_flattened(settings | {key: provenance[key] for key in ("sizes", "versions")})), tables
+    settings |= {key: provenance[key] for key in ("sizes", "versions")}
+    files = {f"content of {name}": checksum[:12] for name, checksum in provenance.get("input_files", {}).items()}
+    return dict(_flattened(settings)) | files, tables
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -191,6 +235,6 @@ def _figures(tables: Tables) -> Iterator[tuple[Figure, tuple[float, float]]]:
     for table, labels in LABELS.items():
         for row in tables.get(table, ()):
             for column, error in ERRORS[table].items():
-                if (value := row.get(column)) is not None:
+                if isinstance(value := row.get(column), int | float):
                     name = f"{table}.{column} [{', '.join(str(row[label]) for label in labels)}]"
                     yield Figure(table, str(row.get("method", "")), name), (float(value), float(row.get(error) or 0))

@@ -19,7 +19,7 @@ class Needs:
 
 
 def check_disk(needs: Needs, directory: Path) -> None:
-    """What the directory already holds is reused or replaced, so it counts as free."""
+    """What the directory already holds may be this run's own finished work, so it counts as free."""
     existing = next(path for path in (directory, *directory.parents) if path.exists())
     held = sum(path.stat().st_size for path in directory.rglob("*") if path.is_file())
     free = shutil.disk_usage(existing).free + held

@@ -3,11 +3,13 @@
 import json
 import math
 import platform
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from yukawalab.config.base import Study
 from yukawalab.errors import InputError
@@ -16,7 +18,8 @@ RESULTS_FORMAT = 1
 PACKAGES = ("yukawalab", "pythia8mc", "fastjet", "numpy", "numba", "torch", "scikit-learn", "pyhf")
 
 
-def describe_run(study: Study[Any]) -> dict[str, object]:
+def describe_run(study: Study[Any], input_files: Mapping[str, str]) -> dict[str, object]:
+    """`input_files` has the checksum of each of the user's files."""
     versions = {name: metadata.version(name) for name in PACKAGES} | {"python": platform.python_version()}
     return {
         "study": study.name,
@@ -25,6 +28,7 @@ def describe_run(study: Study[Any]) -> dict[str, object]:
         "seed": study.seed,
         "sizes": study.sizes.model_dump(mode="json"),
         "versions": versions,
+        "input_files": dict(input_files),
     }
 
 
@@ -45,13 +49,25 @@ def read_results(directory: Path) -> tuple[dict[str, Any], dict[str, list[dict[s
     path = directory / "results.json"
     if not path.is_file():
         raise InputError(f"{directory} has no results.json: finish the run first")
+    remedy = "repeat the run, which reuses its finished work"
+
+    class Entries(dict[str, Any]):
+        def __missing__(self, key: str) -> Any:
+            raise InputError(f"{path} is damaged, as it lacks the key {key!r}: {remedy}")
+
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_hook=Entries)
         if document["format"] > RESULTS_FORMAT:
             raise InputError(f"{path} is from a newer yukawalab: upgrade to read it")
-        return document["provenance"], document["tables"]
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged: repeat the run, which reuses its finished work") from None
+        _StoredResults.model_validate(document)
+    except (json.JSONDecodeError, UnicodeDecodeError, TypeError, ValidationError):
+        raise InputError(f"{path} is damaged: {remedy}") from None
+    return document["provenance"], document["tables"]
+
+
+class _StoredResults(BaseModel):
+    provenance: dict[str, Any]
+    tables: dict[str, list[dict[str, str | float | bool | None]]]
 
 
 def _plain(value: object) -> object:

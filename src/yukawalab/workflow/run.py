@@ -3,9 +3,9 @@
 import errno
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from graphlib import TopologicalSorter
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, get_args
 
 from rich.console import Console
@@ -14,12 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from yukawalab.config.base import Stage
 from yukawalab.errors import YukawalabError
-from yukawalab.workflow.directory import RunDirectory
+from yukawalab.events.files import FileVersion
+from yukawalab.workflow.directory import STUDY_FILE, RunDirectory
 from yukawalab.workflow.executors import open_executor
+from yukawalab.workflow.outputs import cleaning_up_on_sigterm
+from yukawalab.workflow.publication import Publication, publish
 from yukawalab.workflow.task import Task, replace_tasks
 
 ATTEMPTS = 3  # for a batch whose worker dies
-PUBLISHED = "published"  # the key of results and reports, which every run writes anew
 
 
 class Run:
@@ -37,25 +39,23 @@ class Run:
         self._console = Console(stderr=True, quiet=not progress)
         self._executor: Executor | None = None
         self._resources = ExitStack()
-        self._finished: dict[str, str] = {}
+        self._finished: dict[str, str] = {}  # the key of each task, by its output
+        self._homes: dict[str, str] = {}  # where each task's output lies during the run
+        self._documents = directory.scratch / "documents"
+        self.input_files: dict[str, str] = {}  # the checksum of each file of the user's
+        self.publication = Publication(directory.path)
 
     @contextmanager
     def started(self, owner: str, study_toml: str) -> Iterator[None]:
-        """Claim the directory and record the study. Results of other settings go, as they no longer match."""
-        with _naming_a_full_disk(self.directory.path), self.directory.claimed(owner), self._resources:
-            if self._placement[1]:
-                self._connect()  # a wrong address must not cost the previous results
-            before = self.directory.keys()
-            if not self.directory.holds("study.toml", study_toml):
-                self.withdraw_published()
-                self.directory.untrained.touch()
-                with self.directory.writing("study.toml", study_toml) as path:
+        """Claim the directory. It goes on showing its earlier run until the block has ended without an error."""
+        with _naming_a_full_disk(self.directory.path), cleaning_up_on_sigterm(), self.directory.claimed(owner):
+            with self._resources:
+                if self._placement[1]:
+                    self._connect()  # so that a wrong address is refused at once
+                with self.publishing(STUDY_FILE) as path:
                     path.write_text(study_toml, encoding="utf-8")
-            yield
-            if self.includes("train"):
-                self.directory.untrained.unlink(missing_ok=True)
-            if self.includes("fit"):
-                self._remove_superseded(before)
+                yield
+            self.publication = publish(self.directory, self._homes, self._documents)
 
     def includes(self, stage: Stage) -> bool:
         """Whether `--until` lets this stage run."""
@@ -82,16 +82,14 @@ class Run:
 
     def paths(self, tasks: object) -> Any:
         """Lists, tuples and dicts of tasks, with the path of its output for each task."""
-        return replace_tasks(tasks, lambda task: self.directory.path / task.output)
+        return replace_tasks(tasks, lambda task: self.directory.path / self._homes[task.output])
 
-    def publishing(self, name: str) -> AbstractContextManager[Path]:
-        """A path at which to write a result or a part of the report."""
-        return self.directory.writing(name, PUBLISHED)
-
-    def withdraw_published(self) -> None:
-        for name, key in self.directory.keys().items():
-            if key == PUBLISHED:
-                self.directory.remove(name)
+    @contextmanager
+    def publishing(self, name: str) -> Iterator[Path]:
+        """A path at which to write a result or a part of the report. They all appear when the run ends."""
+        path = self._documents / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield path
 
     def _connect(self) -> Executor:
         if self._executor is None:
@@ -106,7 +104,9 @@ class Run:
                 return
             for needed in task.inputs:
                 visit(needed)
-            if self.directory.holds(task.output, task.key):
+            self.input_files |= {file.name: file.checksum for file in task.arguments if isinstance(file, FileVersion)}
+            self._homes[task.output] = self.directory.home_of(task.output, task.key)
+            if self.directory.holds(self._homes[task.output], task.key):
                 self._finished[task.output] = task.key
             else:
                 missing[task.output] = task
@@ -124,7 +124,7 @@ class Run:
         while order.is_active():
             for task in (missing[name] for name in order.get_ready()):
                 arguments = self.paths(task.arguments)
-                work = (self.directory, task.output, task.key, task.function, arguments)
+                work = (self.directory, self._homes[task.output], task.key, task.function, arguments)
                 running[self._connect().submit(_perform, *work)] = task
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 future.result()
@@ -132,14 +132,6 @@ class Run:
                 self._finished[task.output] = task.key
                 order.done(task.output)
                 advance()
-
-    def _remove_superseded(self, before: dict[str, str | None]) -> None:
-        """Where files were redone, their unused neighbours come from the old settings too."""
-        redone = (name for name, key in self._finished.items() if before.get(name, key) != key)
-        folders = {PurePosixPath(name).parent for name in redone}
-        for name in before.keys() - self._finished.keys():
-            if PurePosixPath(name).parent in folders:
-                self.directory.remove(name)
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def check(study: TauStudy) -> None:
 
 def run(study: TauStudy, run: Run) -> Outcome | None:
     def read(task: Task) -> Any:
-        return read_json(run.directory.path / task.output)
+        return read_json(run.paths(task))
 
     summaries = {
         (channel, detector, split): judging.sample_summary(study, channel, detector, split)
@@ -75,9 +75,7 @@ def run(study: TauStudy, run: Run) -> Outcome | None:
             for name, task in files.items()
             for status, events in read(task).items()
         ]
-    tables["models"] = [
-        _model_row(study, model, model_notes(run.directory.path / model.task.output)) for model in models if model.task
-    ]
+    tables["models"] = [_model_row(study, model, model_notes(run.paths(model.task))) for model in models if model.task]
     tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
     return Outcome(tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()}))
 
