@@ -17,12 +17,24 @@ from yukawalab.workflow.results import read_results
 DELPHES = json.loads((Path(__file__).parents[1] / "tests/dijet/data/delphes-cepc.json").read_text())["processes"]
 
 
+def within_limit(entry, other):
+    """Whether `entry` has events, or else a limit that allows those of `other`."""
+    if entry["events"]:
+        return True
+    least = other["events"] - 3 * other["events_error"] if other["events"] else 0.0
+    return entry.get("upper_limit") is not None and least <= entry["upper_limit"]
+
+
 def compare(title, ours, theirs, tolerance):
-    """Whether each entry is within 3σ, or within the relative `tolerance`."""
+    """Whether each entry is within 3σ, or within the relative `tolerance`.
+
+    Where one side has no event left, the other must not be above that side's 95% limit. An entry that is null
+    without a limit fails, and so does a process of which nothing can be compared.
+    """
     print(f"\n{title}: ratio (standard deviations) after each cut")
     agree = True
     for process, flow in theirs.items():
-        cells = []
+        cells, compared = [], 0
         own = [row for row in ours if row["process"] == process][1:]
         for mine, other in zip(own, flow, strict=True):
             if mine["events"] and other["events"]:
@@ -30,6 +42,11 @@ def compare(title, ours, theirs, tolerance):
                 pull = (mine["events"] - other["events"]) / math.hypot(mine["events_error"], other["events_error"])
                 agree &= abs(pull) < 3 or abs(ratio - 1) < tolerance
                 cells.append(f"{ratio:.2f} ({pull:+.1f})")
+                compared += 1
+            else:
+                agree &= within_limit(mine, other) and within_limit(other, mine)
+                cells.append("empty")
+        agree &= compared > 0
         print(f"{process:<10}", *cells, sep="  ")
     return agree
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from yukawalab.config.load import load_study
 from yukawalab.events.shards import read_columns, read_normalisation
 from yukawalab.inference.counting import total
+from yukawalab.simulation.generator import Generator
 from yukawalab.simulation.importance import keep_probability
 from yukawalab.studies.dijet import pipeline
 from yukawalab.studies.dijet.features import variables_shard
@@ -41,6 +42,16 @@ def test_the_cut_flow_agrees_with_delphes(tmp_path, process, events, sampled):
     for (value, error), theirs in zip(ours, DELPHES[process]["cut_flow"], strict=True):
         allowed = max(0.05 * theirs["events"], 3 * np.hypot(error, theirs["events_error"]))
         assert abs(value - theirs["events"]) < allowed, theirs["cut"]
+
+
+def test_the_error_of_a_sampled_cross_section_is_its_scatter():
+    study, estimates = load_study("dijet"), []
+    for seed in range(1, 17):
+        generator = Generator(collisions_of(study, "enuw", study.processes["enuw"]), seed)
+        generator.generate(30)
+        estimates.append((generator.normalisation().cross_section_fb, generator.normalisation().cross_section_error_fb))
+    values, errors = np.array(estimates).T
+    assert 0.55 < values.std(ddof=1) / errors.mean() < 1.6  # sixteen seeds give the scatter to 18%
 
 
 component = st.floats(-100, 100).filter(lambda value: abs(value) > 1e-3)

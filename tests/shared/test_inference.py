@@ -2,14 +2,12 @@ import numpy as np
 import pyhf
 import pytest
 import uproot
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import norm
 
-from yukawalab.inference.binning import merge_sparse_bins
-from yukawalab.inference.counting import effective_events, propagate, significance
+from yukawalab.inference.counting import paper_upper_limit, propagate, significance, upper_limit
 from yukawalab.inference.datacard import write_datacard
 from yukawalab.inference.likelihood import Likelihood, Templates, workspace
+from yukawalab.inference.support import Origins
 from yukawalab.inference.thresholds import GROUPS, select_for_significance
 
 TEMPLATES = Templates(
@@ -19,24 +17,6 @@ TEMPLATES = Templates(
     shapes={"tilt": {"rest": np.array([-0.02, 0.0, 0.06])}},
 )
 SPEC = workspace(TEMPLATES, 1.0, {name: values / 10 for name, values in TEMPLATES.yields.items()}, "mu")
-
-
-@given(st.lists(st.tuples(st.floats(-5, 60), st.floats(0, 60)), min_size=1, max_size=12))
-def test_every_merged_bin_has_enough_background(bins):
-    sums, squares = np.array(bins).T
-    merged = merge_sparse_bins(sums, squares)
-    assert (np.diff(merged[merged >= 0]) <= 0).all()
-    assert np.diff(merged >= 0, prepend=False).sum() <= 1  # only the least pure are left out
-    for number in range(merged.max() + 1):
-        assert effective_events(sums[merged == number].sum(), squares[merged == number].sum()) >= 10 - 1e-9
-
-
-def test_empty_and_negative_bins_are_merged():
-    assert list(merge_sparse_bins(np.array([50.0, 30, 0, -2]), np.array([50.0, 30, 0, 4]))) == [1, 0, 0, 0]
-
-
-def test_a_heavy_impure_event_does_not_spoil_the_pure_bins():
-    assert list(merge_sparse_bins(np.array([500.0, 30, 20]), np.array([500.0**2, 30, 20]))) == [-1, 1, 0]
 
 
 def test_the_error_of_a_significance_is_its_scatter():
@@ -53,14 +33,17 @@ def test_thresholds_find_the_optimum_and_not_the_noise():
     rng = np.random.default_rng(2)
     is_signal, group = np.arange(200_000) % 2 == 0, np.arange(200_000) // 2 % GROUPS
     signal, background = 0.001 * is_signal, 0.1 * ~is_signal
-    selected = select_for_significance([rng.normal(2.0 * is_signal)], signal, background, group)
+    origins = Origins(is_signal.astype(int), is_signal, np.ones(len(group), bool))
+    selected = select_for_significance([rng.normal(2.0 * is_signal)], signal, background, group, origins)
     cuts = np.linspace(0, 4, 400)
     optimum = significance(100 * norm.sf(cuts - 2), 10_000 * norm.sf(cuts)).max()
     assert significance(signal @ selected, background @ selected) == pytest.approx(optimum, rel=0.04)
 
     score = rng.normal(2.0 * is_signal)
     own_weights_changed = np.where(group == 0, 50 * background, background)
-    first, second = (select_for_significance([score], signal, b, group) for b in (background, own_weights_changed))
+    first, second = (
+        select_for_significance([score], signal, b, group, origins) for b in (background, own_weights_changed)
+    )
     assert (first == second)[group == 0].all()
 
 
@@ -82,6 +65,28 @@ def test_the_limit_is_pyhfs_cls_limit():
         likelihood.upper_limit("mu"), data, model, par_bounds=bounds, return_expected=True
     )
     assert expected == pytest.approx(0.05, abs=0.001)
+
+
+@pytest.mark.parametrize(("signal", "background"), [(1.2, 4000.0), (150.0, 5000.0), (2.0, 6.0)])
+def test_counting_and_the_fit_have_one_limit(signal, background):
+    one_bin = Templates({"signal": np.array([signal]), "rest": np.array([background])}, {"mu": "signal"}, {}, {})
+    fitted = Likelihood(workspace(one_bin, 1.0, None, "mu")).upper_limit("mu")
+    assert upper_limit(signal, background) == pytest.approx(fitted, rel=1e-3)
+
+
+def test_the_papers_limit_starts_from_one():
+    assert upper_limit(2000, 1e6) == pytest.approx(0.98, rel=2e-3)
+    assert paper_upper_limit(2000, 1e6) == pytest.approx(1.98, rel=2e-3)
+
+
+def test_every_channel_of_a_datacard_has_a_background(tmp_path):
+    """Combine's parser refuses a channel in which no process has a positive number."""
+    signal_only = Templates({"signal": np.array([5.0, 20]), "rest": np.zeros(2)}, {"mu": "signal"}, {}, {})
+    write_datacard(tmp_path, workspace(signal_only, 1.0, None, "mu"), [])
+    lines = (tmp_path / "datacard.txt").read_text().splitlines()
+    assert {"process signal no_background", "process 0 1"} <= set(lines)
+    with uproot.open(tmp_path / "shapes.root") as shapes:
+        assert 0 < shapes["events/no_background"].values().sum() < 1e-6
 
 
 def test_an_injected_strength_comes_back():

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from yukawalab.arrays import Floats, Ints
-from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, effective_events
+from yukawalab.arrays import Ints
+from yukawalab.inference.support import Cells, Support
 
 
-def merge_sparse_bins(sums: Floats, sums_of_squares: Floats) -> Ints:
+def merge_sparse_bins(cells: Cells, support: Support) -> Ints:
     """For each bin, the number of its merged bin, counted from the last; or −1 if it is left out.
 
     Bins are in rising order of purity. Merging starts from the purest, and an empty or negative bin has too little.
     What is left over joins the last merged bin, unless a heavy event in it would leave that with too little.
     """
-    merged = np.zeros(len(sums), int)
-    closed, running = 0, np.zeros(2)
-    for place in reversed(range(len(sums))):
+    merged = np.zeros(cells.sums.shape[-1], int)
+    closed, end = 0, len(merged)
+    for place in reversed(range(len(merged))):
         merged[place] = closed
-        running += sums[place], sums_of_squares[place]
-        if effective_events(*running) >= LEAST_EFFECTIVE_EVENTS:
-            closed, running = closed + 1, np.zeros(2)
-    pooled = merged >= closed - 1
-    can_join = effective_events(sums[pooled].sum(), sums_of_squares[pooled].sum()) >= LEAST_EFFECTIVE_EVENTS
+        if support.is_enough(cells.pooled(slice(place, end)))[0]:
+            closed, end = closed + 1, place
+    can_join = support.is_enough(cells.pooled(merged >= closed - 1))[0]
     return np.where(merged < closed, merged, closed - 1 if can_join else -1)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from yukawalab.errors import InputError
 
 SHAPES = "shapes.root"
+PLACEHOLDER, PLACEHOLDER_EVENTS = "no_background", 1e-9  # in each bin
 
 
 def write_datacard(folder: Path, workspace: Mapping[str, Any], header: Sequence[str]) -> None:
@@ -20,10 +21,8 @@ def write_datacard(folder: Path, workspace: Mapping[str, Any], header: Sequence[
 
     `header` lines become comments. Without them, the card starts with the command that builds the model.
     """
-    channels = {channel["name"]: channel["samples"] for channel in workspace["channels"]}
-    columns = [
-        (channel, sample) for channel, samples in channels.items() for sample in samples if sum(sample["data"]) > 0
-    ]
+    channels = {channel["name"]: _filled_samples(channel["samples"]) for channel in workspace["channels"]}
+    columns = [(channel, sample) for channel, samples in channels.items() for sample in samples]
     strengths = {s["name"]: m["name"] for _, s in columns for m in s["modifiers"] if m["type"] == "normfactor"}
     others = list(dict.fromkeys(sample["name"] for _, sample in columns if sample["name"] not in strengths))
     numbers = {name: -place for place, name in enumerate(strengths)} | {
@@ -71,6 +70,14 @@ def write_datacard(folder: Path, workspace: Mapping[str, Any], header: Sequence[
         *([channel, "autoMCStats 0 1"] for channel in sorted(with_statistics)),
     ]
     (folder / "datacard.txt").write_text("".join(" ".join(row) + "\n" for row in rows), encoding="utf-8")
+
+
+def _filled_samples(samples: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Those that have events. Combine refuses a channel with no background, so such a one gets a negligible one."""
+    filled = [sample for sample in samples if sum(sample["data"]) > 0]
+    if all(any(modifier["type"] == "normfactor" for modifier in sample["modifiers"]) for sample in filled):
+        filled.append({"name": PLACEHOLDER, "data": [PLACEHOLDER_EVENTS] * len(samples[0]["data"]), "modifiers": []})
+    return filled
 
 
 def _histogram(values: ArrayLike, variances: ArrayLike) -> Any:

@@ -14,6 +14,7 @@ from yukawalab.arrays import Floats
 CHANNEL = "events"
 MC_STATISTICS = "mc_statistics"
 STRENGTH_LIMIT = 1e5
+FLAT = 1e-11  # a direction with this share of the largest information has none but rounding errors
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,23 @@ def _modifier(name: str, kind: str, data: object) -> dict[str, Any]:
     return {"name": name, "type": kind, "data": data}
 
 
+def invert(information: Floats) -> Floats:
+    """The covariance. Where the likelihood has flat directions, it holds for the parameters that they leave alone."""
+    units = np.outer(*[_units(information)] * 2)
+    return np.asarray(np.linalg.pinv(information / units, FLAT, hermitian=True) / units)
+
+
+def standard_errors(information: Floats) -> Floats:
+    """NaN for a parameter that a flat direction moves, as the data do not determine it."""
+    covariance = invert(information)
+    is_determined = np.abs(np.diag(covariance @ information) - 1) < 1e-4
+    return np.sqrt(np.where(is_determined, np.diag(covariance), np.nan))
+
+
+def _units(information: Floats) -> Floats:
+    return np.sqrt(np.where(np.diag(information) > 0, np.diag(information), 1.0))
+
+
 class Likelihood:
     """Expected results. All of the signal strengths float together."""
 
@@ -87,7 +105,15 @@ class Likelihood:
         for name in fixed:
             free[self._config.par_slice(name)] = False
         places = [np.count_nonzero(free[: self._place(name)]) for name in names]
-        return np.asarray(np.linalg.inv(self._information[np.ix_(free, free)])[np.ix_(places, places)])
+        return np.asarray(invert(self._information[np.ix_(free, free)])[np.ix_(places, places)])
+
+    def information(self, names: Sequence[str]) -> Floats:
+        """On the named strengths, with the nuisances profiled and any other strength fixed."""
+        own = np.array([self._place(name) for name in names])
+        nuisances = np.flatnonzero(np.isfinite(self._widths))
+        mixed = self._information[np.ix_(nuisances, own)]
+        lost = mixed.T @ np.linalg.solve(self._information[np.ix_(nuisances, nuisances)], mixed)
+        return np.asarray(self._information[np.ix_(own, own)] - lost)
 
     def expected_counts(self, strengths: Mapping[str, float]) -> Floats:
         return np.asarray(self.model.expected_actualdata(self._with(strengths)))
@@ -106,7 +132,7 @@ class Likelihood:
             pull = (point - self._nominal) / self._widths**2
             gradient = slopes @ (counts / self.model.expected_actualdata(point) - 1) - pull
             step = np.zeros(len(point))
-            step[free] = np.linalg.solve(information[np.ix_(free, free)], gradient[free])
+            step[free] = invert(information[np.ix_(free, free)]) @ gradient[free]
             if gradient @ step < 1e-6:
                 return {name: float(point[self._place(name)]) for name in self._config.par_order}, deviance
             while not (deviance_after := self._deviance(point + step, data)) <= deviance + 1e-7:
@@ -134,11 +160,10 @@ class Likelihood:
 
     def _fisher(self, point: Floats) -> tuple[Floats, Floats]:
         """The slopes of the bins' means, and the information: the Hessian of −ln L on Asimov data."""
-        means, step = self.model.expected_actualdata(point), 1e-6
-        slopes = (
-            np.array([self.model.expected_actualdata(point + step * unit) - means for unit in np.eye(len(point))])
-            / step
-        )
+        means = self.model.expected_actualdata(point)
+        steps = np.where(np.isfinite(self._widths), 1e-6, 1.0)  # the means are linear in a strength
+        slopes = np.array([self.model.expected_actualdata(point + step) - means for step in np.diag(steps)])
+        slopes /= steps[:, None]
         return slopes, (slopes / means) @ slopes.T + np.diag(self._widths**-2.0)
 
     def _deviance(self, point: Floats, data: Floats) -> float:

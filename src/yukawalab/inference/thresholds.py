@@ -5,21 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
-from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, effective_events, significance
+from yukawalab.inference.counting import significance, weighted_quantiles
+from yukawalab.inference.support import Cells, Origins, Support, fill_cells
 
 GROUPS = 5
 CANDIDATES = {1: 300, 2: 60}  # for each score, by the number of scores
 MARGIN = 2.0  # on the least background, so that the selected events are very likely to have enough too
 
 
-def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    order = np.argsort(values)
-    cumulative = np.maximum.accumulate(np.cumsum(weights[order]))  # negative weights make it dip
-    places = np.searchsorted(cumulative, levels * cumulative[-1])
-    return np.asarray(values[order][np.minimum(places, len(values) - 1)])
-
-
-def select_for_significance(scores: Sequence[Floats], signal: Floats, background: Floats, group: Ints) -> Mask:
+def select_for_significance(
+    scores: Sequence[Floats], signal: Floats, background: Floats, group: Ints, origins: Origins
+) -> Mask:
     """Events above the thresholds that maximise S/√(S+B) on the other groups, with enough background left.
 
     `signal` and `background` are each event's part in S and in B. A score of −∞ never passes.
@@ -36,15 +32,24 @@ def select_for_significance(scores: Sequence[Floats], signal: Floats, background
     shape = (GROUPS, *[len(levels) + 1] * len(scores))
     cell = np.ravel_multi_index((group, *steps), shape)
 
-    def above_in_other_groups(weights: Floats) -> Floats:
-        sums = np.bincount(cell, weights * usable, int(np.prod(shape))).reshape(shape)
-        for axis in range(1, len(shape)):
+    def above_in_other_groups(sums: Floats) -> Floats:
+        """The last axis, of groups and steps, becomes one of groups and one of thresholds."""
+        leading = sums.shape[:-1]
+        sums = sums.reshape(*leading, *shape)
+        for axis in range(-len(scores), 0):
             sums = np.flip(np.cumsum(np.flip(sums, axis), axis), axis)
-        return np.asarray((sums.sum(axis=0) - sums).reshape(GROUPS, -1))
+        sums = sums.reshape(*leading, GROUPS, -1)
+        return np.asarray(sums.sum(axis=-2, keepdims=True) - sums)
 
-    s, b, b_squared = map(above_in_other_groups, (signal, background, background**2))
-    enough = effective_events(b, b_squared) >= MARGIN * LEAST_EFFECTIVE_EVENTS
-    chosen = np.unravel_index(np.argmax(np.where(enough, significance(s, b), 0), axis=1), shape[1:])
+    size = int(np.prod(shape))
+    s = above_in_other_groups(np.bincount(cell, signal * usable, size).astype(float))
+    b, b_squared = map(above_in_other_groups, fill_cells(background * usable, origins, cell, size))
+    enough = [
+        Support(background * (group != own), origins).is_enough(Cells(b[:, :, own], b_squared[:, :, own]), MARGIN)
+        for own in range(GROUPS)
+    ]
+    merit = np.where(enough, significance(s, b.sum(axis=(0, 1))), 0)
+    chosen = np.unravel_index(np.argmax(merit, axis=1), shape[1:])
     return np.asarray(usable & np.all([step >= cut[group] for step, cut in zip(steps, chosen, strict=True)], axis=0))
 
 

@@ -1,5 +1,6 @@
 """e+e- collisions from Pythia, in the event model."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,10 +71,28 @@ class Generator:
         return Normalisation(
             energy_gev=self._collisions.energy_gev,
             cross_section_fb=info.sigmaGen() * to_fb,
-            cross_section_error_fb=info.sigmaErr() * to_fb,
+            cross_section_error_fb=info.sigmaGen() * to_fb * self._relative_error(),
             sum_weights=generated * self._sum_weights / self._sum_inverse_probabilities,
             generated=round(generated),
         )
+
+    def _relative_error(self) -> float:
+        """Of the cross section.
+
+        Pythia's error holds the binomial one of the filter's vetoes. But the share that the importance sampling
+        keeps is divided out again exactly, so only the choice of the Z decay adds to the error of the integration.
+        """
+        info = self._pythia.infoPython()
+        if not self._filter:
+            return float(info.sigmaErr() / info.sigmaGen())
+        total = variance = 0.0
+        for code in info.codesHard():
+            if accepted := info.nAccepted(code):
+                of_vetoes = info.sigmaGen(code) ** 2 * (1 / accepted - 1 / info.nSelected(code))
+                before_vetoes = info.nSelected(code) / accepted
+                total += info.sigmaGen(code) * before_vetoes
+                variance += max(info.sigmaErr(code) ** 2 - of_vetoes, 0.0) * before_vetoes**2
+        return math.sqrt(variance / total**2 + max(1 / self._filter.tried - 1 / info.nSelected(), 0.0))
 
     def _batch(self, size: int) -> Events:
         record, weights, marks = read_batch(self._pythia.nextBatch(size, "none"))

@@ -4,14 +4,15 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.config.dijet import TagRates
-from yukawalab.inference.counting import Estimate, Formula, precision, propagate, total, upper_limit
+from yukawalab.inference.counting import Estimate, Formula, paper_upper_limit, precision, propagate, total, upper_limit
+from yukawalab.inference.support import Origins, judge_selection
 from yukawalab.inference.thresholds import select_for_significance
 from yukawalab.report.content import Row
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS
-from yukawalab.studies.dijet.yields import TOO_FEW, Yields, columns_of, has_enough
+from yukawalab.studies.dijet.yields import TOO_FEW, Yields, columns_of
 
 FIGURES: dict[str, Formula] = {"bb": precision, "cc": precision, "ss": upper_limit, "gg": precision}
-PAPER_DECAYS = ("bb", "cc", "ss")
+PAPER_FIGURES: dict[str, Formula] = {"bb": precision, "cc": precision, "ss": paper_upper_limit}
 NO_DECAYS = "a signal's files do not say how the Higgs boson decays"
 NO_FLAVOURS = "a sample's files do not give the true flavours of its jets"
 NO_SIGNAL = "no signal event has this decay"
@@ -26,9 +27,10 @@ def pass_rate(rates: TagRates, decay: str, true_class: Ints, flavours: Ints) -> 
     return np.asarray(np.select([flavours == 5, flavours == 4], [tag.b, tag.c], tag.light).prod(axis=1))
 
 
-def count(decay: str, signal: Floats, background: Floats, selected: Mask) -> Estimate | None:
+def count(figure: Formula, signal: Floats, background: Floats, origins: Origins, selected: Mask) -> Estimate | None:
     s, b = signal[selected], background[selected]
-    return propagate(FIGURES[decay], s, b) if has_enough(b) and s.sum() > 0 else None
+    enough, unseen = judge_selection(background, origins, selected)
+    return propagate(figure, s, b, unseen) if enough and s.sum() > 0 and b.sum() > 0 else None
 
 
 def coupling_row(method: str, decay: str, estimate: Estimate | None, reason: str = TOO_FEW) -> Row:
@@ -37,7 +39,7 @@ def coupling_row(method: str, decay: str, estimate: Estimate | None, reason: str
 
 
 def paper_rate_rows(yields: Yields) -> list[Row]:
-    counts = [_TaggedEvents(yields, decay) for decay in PAPER_DECAYS]
+    counts = [_TaggedEvents(yields, decay) for decay in PAPER_FIGURES]
     return [tagged.row(method) for tagged in counts for method in yields.selected]
 
 
@@ -56,14 +58,21 @@ class _TaggedEvents:
         yields, decay, weights = self._yields, self._decay, (self._signal, self._background)
         for_significance, for_coupling = yields.selected[method], yields.select(method, *weights)
         gap = self._gap(for_significance | for_coupling)
-        estimate = None if gap else count(decay, *weights, for_coupling)
-        is_known = not gap and has_enough(yields.background[for_significance])
+        origins, figure = yields.origins[method], FIGURES[decay]
+        estimate = at_significance = as_paper = None
+        if not gap:
+            estimate = count(figure, *weights, origins, for_coupling)
+            at_significance = count(figure, *weights, origins, for_significance)
+            as_paper = count(PAPER_FIGURES[decay], *self._as_paper(), origins, for_significance)
+        background = total(
+            self._background[for_coupling], judge_selection(self._background, origins, for_coupling).unseen
+        )
         return (
             coupling_row("best+paper-rates" if method == "best" else method, decay, estimate, gap or TOO_FEW)
             | columns_of("tagged_signal", total(self._signal[for_coupling]) if estimate else None)
-            | columns_of("tagged_background", total(self._background[for_coupling]) if estimate else None)
-            | columns_of("at_significance_threshold", count(decay, *weights, for_significance) if is_known else None)
-            | columns_of("paper_counting", count(decay, *self._as_paper(), for_significance) if is_known else None)
+            | columns_of("tagged_background", background if estimate else None)
+            | columns_of("at_significance_threshold", at_significance)
+            | columns_of("paper_counting", as_paper)
         )
 
     def _gap(self, selected: Mask) -> str | None:
@@ -88,5 +97,6 @@ def tagger_cut_row(yields: Yields, decay: str, tag: Floats) -> Row:
     """One bin, above a threshold on the preselection and one on `tag`."""
     signal = yields.weight * (yields.data.true_class == DECAYS.index(decay))
     background = yields.weight - signal
-    selected = select_for_significance([yields.scores["best"], tag], signal, background, yields.group)
-    return coupling_row("best+tagger-cut", decay, count(decay, signal, background, selected))
+    origins = yields.origins["best"]
+    selected = select_for_significance([yields.scores["best"], tag], signal, background, yields.group, origins)
+    return coupling_row("best+tagger-cut", decay, count(FIGURES[decay], signal, background, origins, selected))

@@ -31,5 +31,6 @@ def decorrelated_selection(yields: Yields) -> tuple[Mask, Mask]:
     mass = yields.data.columns["m_jj"]
     score = decorrelated_score(yields.scores["best"], mass, yields.background, yields.group)
     in_peak = (mass > PEAK[0]) & (mass < PEAK[1])
-    selected = select_for_significance([score], yields.signal * in_peak, yields.background * in_peak, yields.group)
+    weights = yields.signal * in_peak, yields.background * in_peak
+    selected = select_for_significance([score], *weights, yields.group, yields.origins["best"])
     return selected, selected & in_peak

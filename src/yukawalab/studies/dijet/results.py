@@ -51,7 +51,7 @@ def conclude(yields: Yields, models: Mapping[str, Sequence[Path]], files: Flavou
     sections += [selection.selections_section(yields, tables), selection.paper_couplings_section(tables)]
     if study.decorrelate_mass:
         selected, in_peak = decorrelation.decorrelated_selection(yields)
-        tables["decorrelated"] = [yields.selection_row(decorrelation.METHOD, in_peak)]
+        tables["decorrelated"] = [yields.selection_row("best", in_peak) | {"method": decorrelation.METHOD}]
         sections.append(selection.decorrelation_section(yields, tables, selected))
     sections += [selection.cut_flow_section(yields, tables), selection.samples_section(study, tables)]
     if models:
@@ -71,14 +71,16 @@ def _fit_flavours(yields: Yields, files: FlavourFiles, tables: Tables, run: Run)
         tables["couplings"].append(tagger_cut_row(yields, decay, tag))
 
     histograms = Histograms(yields, read_columns([files.categories]), tags)
-    fit = FlavourFit(yields.study, histograms.templates(nominal, other_tune), histograms.variances)
+    fit = FlavourFit(yields.study, histograms.templates(nominal, other_tune), histograms.simulation)
     for name, rows in fit.tables().items():
         tables.setdefault(name, []).extend(rows)
     sections = [flavour.steps_section(tables), flavour.tagger_section(tables, nominal)]
-    if "correlations" not in tables:  # too few events for any bin
+    if not histograms.bin_categories:
         return sections
     with run.publishing(WORKSPACE_FILE) as path:
         path.write_text(json.dumps(fit.workspace()))
+    if "correlations" not in tables:  # too few bins to measure any strength
+        return sections
     return [flavour.fit_section(tables, histograms), *sections]
 
 

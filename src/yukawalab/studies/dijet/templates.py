@@ -1,12 +1,16 @@
 """The fit's templates: bins of the event model's output, and what each nuisance does to them."""
 
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.events.shards import Columns
 from yukawalab.inference.binning import merge_sparse_bins
 from yukawalab.inference.likelihood import Templates
-from yukawalab.studies.dijet.dataset import CLASSES
+from yukawalab.inference.support import Origins, Support, fill_cells
+from yukawalab.studies.dijet.dataset import BACKGROUND, CLASSES
 from yukawalab.studies.dijet.event_model import SCALE_STEP
 from yukawalab.studies.dijet.flavours import FLAVOURS, flavour_places, tag_name
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS
@@ -16,6 +20,14 @@ from yukawalab.workflow.directory import safe_name
 
 LOG_ODDS_EDGES = np.arange(-9.0, 6.1, 0.75)  # fixed beforehand, and not fitted to any events
 LARGEST_SHIFT = 0.9
+
+
+class Simulation(NamedTuple):
+    """What the size of our simulation does to the templates, by sample and bin."""
+
+    variances: Mapping[str, Floats]
+    unseen: Mapping[str, Floats]  # one event in each empty cell that the process can reach
+    bin_categories: Sequence[str]
 
 
 class Histograms:
@@ -33,23 +45,39 @@ class Histograms:
         self._members = {f"H_{decay}": data.true_class[rows] == number for number, decay in enumerate(DECAYS)}
         self._members |= {sample: data.of_process(name)[rows] for sample, name in self.processes.items()}
 
-        # Only backgrounds without a Higgs boson count toward a bin's minimum: the many light Higgs events
-        # would hide their absence.
-        shape, background = (len(CLASSES), len(LOG_ODDS_EDGES) + 1), yields.background[rows]
-        fine = np.ravel_multi_index(self._fine_bins(""), shape)
-        sums, squares = (np.bincount(fine, w, shape[0] * shape[1]).reshape(shape) for w in (background, background**2))
-        self._merged = np.full(shape, -1)
+        self._merged = np.full((len(CLASSES), len(LOG_ODDS_EDGES) + 1), -1)
         self.bin_categories: list[str] = []
-        for number, category in enumerate(CLASSES):
-            merged = merge_sparse_bins(sums[number], squares[number])
-            if merged.max() >= 0:
-                self._merged[number] = np.where(merged >= 0, len(self.bin_categories) + merged.max() - merged, -1)
-                self.bin_categories += [category] * (merged.max() + 1)
+        unseen_by_bin = [unseen for number in range(len(CLASSES)) for unseen in self._add_bins(number)]
         self.yields = self._fill(self._weight)
-        self.variances = self._fill(self._weight**2)
+        unseen = {name: np.zeros(len(self.bin_categories)) for name in self.yields}
+        for sample, name in self.processes.items():
+            own = [number for number, each in enumerate(data.samples) if each.process == name]
+            unseen[sample] = np.array([by_sample[own].sum() for by_sample in unseen_by_bin])
+        self.simulation = Simulation(self._fill(self._weight**2), unseen, self.bin_categories)
+
+    def _add_bins(self, number: int) -> list[Floats]:
+        """Merges the fine bins of one category. For each new bin, gives what each sample of the study may lack in it.
+
+        A process comes near if it has events in any category of Higgs decays: what sets those apart is mostly the
+        jets' flavour, and a small sample may have no jets of the right one.
+        """
+        yields, rows = self._yields, self._classified["row"]
+        category, purity = self._fine_bins("")
+        background, is_own = yields.background[rows], category == number
+        origins = Origins(yields.data.sample[rows], yields.has_higgs[rows], is_own | (category != BACKGROUND))
+        support, cells = (
+            Support(background, origins),
+            fill_cells(background * is_own, origins, purity, len(LOG_ODDS_EDGES) + 1),
+        )
+        merged = merge_sparse_bins(cells, support)
+        self._merged[number] = np.where(merged >= 0, len(self.bin_categories) + merged.max() - merged, -1)
+        self.bin_categories += [CLASSES[number]] * (merged.max() + 1)
+        unseen = [
+            support.unseen(cells.pooled(merged == place)).sum(axis=(1, 2)) for place in range(merged.max(), -1, -1)
+        ]
+        return [np.pad(by_sample, (0, len(yields.data.samples) - len(by_sample))) for by_sample in unseen]
 
     def templates(self, nominal: TaggedJets, other_tune: TaggedJets) -> Templates:
-        """A decay whose category has too little simulated background keeps its strength fixed at 1."""
         sizes = self._yields.study.systematics
         up, down = (self._fill(self._weight, suffix) for suffix in ("_up", "_down"))
         per_step = sizes.energy_scale / (2 * SCALE_STEP)
@@ -59,7 +87,7 @@ class Histograms:
             shapes[name] = self._relative(self._fill(self._weight * self._retagged(change)))
         return Templates(
             yields=self.yields,
-            strengths={f"mu_{decay}": f"H_{decay}" for decay in DIJET_DECAYS if decay in self.bin_categories},
+            strengths={f"mu_{decay}": f"H_{decay}" for decay in DIJET_DECAYS},
             normalisations={
                 "luminosity": dict.fromkeys(self.yields, sizes.luminosity),
                 "other_higgs_decays": {"H_other": sizes.other_higgs_decays},

@@ -12,29 +12,27 @@ from yukawalab.inference.counting import (
     LEAST_EFFECTIVE_EVENTS,
     POISSON_95,
     Estimate,
-    effective_events,
     propagate,
     share,
     significance,
     total,
 )
+from yukawalab.inference.support import Origins, judge_selection
 from yukawalab.inference.thresholds import GROUPS, select_for_efficiency, select_for_significance
 from yukawalab.report.content import Row
 from yukawalab.studies.dijet.dataset import Dataset
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS
-from yukawalab.studies.dijet.variables import CUTS, passes_cuts
+from yukawalab.studies.dijet.variables import CUTS, PAPER_VARIABLES, passes_cuts
 
 NO_CUT = "none"
+NEARBY_BACKGROUND = 5.0  # times a selection's: what the looser threshold keeps that shows which processes come near
+NEARBY_FACTORS = (0.8, 1.0, 1.25)  # an event comes near a cut if its variable passes when multiplied by one of these
 TOO_FEW = f"fewer than {LEAST_EFFECTIVE_EVENTS} effective simulated background events"
 
 
 def columns_of(name: str, estimate: Estimate | None, error_name: str | None = None) -> Row:
     value, error = estimate or (None, None)
     return {name: value, error_name or f"{name}_error": error}
-
-
-def has_enough(background: Floats) -> bool:
-    return bool(effective_events(background.sum(), np.square(background).sum()) >= LEAST_EFFECTIVE_EVENTS)
 
 
 class Yields:
@@ -46,6 +44,10 @@ class Yields:
         self.group = data.group(study.sizes.folds, GROUPS)
         self.score_files = score_files
         self.scores = {method: read_columns([path], ["score"])["score"] for method, path in score_files.items()}
+        self.has_higgs: Mask = data.is_signal | (data.columns["true_higgs_decay"] > 0)
+        self.origins: dict[str, Origins] = {
+            method: Origins(data.sample, self.has_higgs, self._nearby(method)) for method in study.methods
+        }
         self.selected: dict[str, Mask] = {
             method: self.select(method, self.signal, self.background) for method in study.methods
         }
@@ -53,7 +55,20 @@ class Yields:
     def select(self, method: str, signal: Floats, background: Floats) -> Mask:
         if method == "cuts":
             return passes_cuts(self.data.columns)
-        return select_for_significance([self.scores[method]], signal, background, self.group)
+        return select_for_significance([self.scores[method]], signal, background, self.group, self.origins[method])
+
+    def _nearby(self, method: str) -> Mask:
+        """The events that pass a looser form of the method's selection."""
+        if method.startswith("cuts"):
+            scaled = [{name: factor * self.data.columns[name] for name in PAPER_VARIABLES} for factor in NEARBY_FACTORS]
+            return np.asarray(np.all([np.any([cut(each) for each in scaled], axis=0) for cut in CUTS.values()], axis=0))
+        score = self.scores[method]
+        nothing_nearby = Origins(self.data.sample, self.has_higgs, np.zeros(len(score), bool))
+        rough = select_for_significance([score], self.signal, self.background, self.group, nothing_nearby)
+        order = np.argsort(-score)
+        weights, nearby = np.abs(self.background[order]), np.zeros(len(score), bool)
+        nearby[order] = np.cumsum(weights) <= NEARBY_BACKGROUND * (np.abs(self.background) @ rough)
+        return nearby & (score > -np.inf)
 
     def samples_table(self) -> list[Row]:
         rows: list[Row] = []
@@ -105,13 +120,16 @@ class Yields:
             self.data.is_signal[selected],
             self.is_dijet[selected],
         )
-        enough, is_dijet = has_enough(weight[~is_signal]), is_dijet & self.data.has_true_class.all()
+        is_dijet = is_dijet & self.data.has_true_class.all()
+        enough, unseen = judge_selection(self.background, self.origins[method], selected)
         merits = {
-            name: propagate(significance, weight * counts, weight * ~counts) if enough and weight @ counts > 0 else None
+            name: propagate(significance, weight * counts, weight * ~counts, unseen)
+            if enough and weight @ counts > 0
+            else None
             for name, counts in (("significance", is_signal), ("dijet_significance", is_dijet))
         }
         row: Row = {"method": method} | columns_of("signal", total(weight[is_signal]))
-        row |= columns_of("background", total(weight[~is_signal]) if enough else None)
+        row |= columns_of("background", total(weight[~is_signal], unseen) if enough else None)
         for name, merit in merits.items():
             row |= columns_of(name, merit)
         return row | {"status": "ok" if enough else TOO_FEW}
@@ -138,13 +156,16 @@ class Yields:
         """Each method's background at the signal yield of `baseline`."""
         efficiency = self.signal @ self.selected[baseline] / self.signal.sum()
         reference = self.background * self.selected[baseline]
+        of_reference = judge_selection(self.background, self.origins[baseline], self.selected[baseline])
         rows = [self.selection_row(baseline, self.selected[baseline]) | columns_of("ratio", None)]
         for method, score in self.scores.items():
             if method != baseline and not method.startswith("cuts+"):
                 selected = select_for_efficiency(score, self.signal, efficiency, self.group)
                 row = self.selection_row(method, selected)
-                is_known = row["status"] == "ok" and has_enough(reference)
-                ratio = propagate(np.divide, self.background * selected, reference) if is_known else None
+                own, ratio = judge_selection(self.background, self.origins[method], selected), None
+                if own.is_enough and of_reference.is_enough:
+                    value, error = propagate(np.divide, self.background * selected, reference, of_reference.unseen)
+                    ratio = Estimate(value, float(np.hypot(error, own.unseen / reference.sum())))
                 rows.append(row | columns_of("ratio", ratio))
         return rows
 

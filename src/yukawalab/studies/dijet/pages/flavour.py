@@ -93,7 +93,8 @@ def fit_section(tables: Tables, histograms: Histograms) -> Section:
         "The fit",
         [
             "An event model sorts the tagged events into six categories, and each category into bins of purity. One "
-            "likelihood fits the four signal strengths together. The limit on μ_ss is the median CLs limit at 95%.",
+            "likelihood fits the four signal strengths together. The limit on μ_ss is the median CLs limit at 95% "
+            "if μ_ss is in truth zero. A strength that cannot be measured has no value, and still floats.",
             Figure(
                 "templates",
                 "Expected events in the fit's bins. Purity rises to the right within each category.",
@@ -108,9 +109,9 @@ def fit_section(tables: Tables, histograms: Histograms) -> Section:
             ),
             Table(
                 "kappas",
-                "Coupling modifiers, if the Higgs boson's production and total width are the Standard "
-                "Model's, so that μ = κ².",
-                [Column("coupling", "Coupling"), Column("kind", "Kind"), STATISTICAL, WITH_SYSTEMATICS],
+                "Coupling modifiers, with a total width that moves with them. κ_b, κ_c, κ_s and κ_g float together. "
+                "The production, and the partial widths of all other decays, are taken to be the Standard Model's.",
+                [Column("coupling", "Coupling"), Column("kind", "Kind"), STATISTICAL, WITH_SYSTEMATICS, STATUS],
                 tables["kappas"],
             ),
             Table(

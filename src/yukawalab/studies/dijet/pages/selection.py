@@ -197,7 +197,7 @@ def paper_couplings_section(tables: Tables) -> Section:
         Column("quantity", "Quantity"),
         Column("value", "Best threshold for it", "error"),
         Column("at_significance_threshold", "Threshold for significance", "at_significance_threshold_error"),
-        Column("paper_counting", "The same, paper's counting", "paper_counting_error"),
+        Column("paper_counting", "The same, paper's counting and limit", "paper_counting_error"),
         Column("paper", "Paper"),
         STATUS,
     ]
@@ -206,7 +206,9 @@ def paper_couplings_section(tables: Tables) -> Section:
     )
     counting = (
         "We count each Higgs event by its true decay. The paper's counting takes every selected Higgs event for a "
-        "decay to two jets, which overstates the signal."
+        "decay to two jets, which overstates the signal. Our limits on μ_ss are median CLs limits if μ_ss is in truth "
+        "zero, as in the fit. The columns with the paper's counting and the paper's values have its form, "
+        "1 + 1.96 δμ, which takes the true μ_ss as one."
     )
     return Section("Couplings with fixed tag rates", [Table("couplings", caption, columns, rows), counting])
 

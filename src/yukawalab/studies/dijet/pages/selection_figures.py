@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 
 from yukawalab.arrays import Floats, Mask
 from yukawalab.events.shards import read_columns
-from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, effective_events
-from yukawalab.inference.thresholds import weighted_quantiles
+from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, effective_events, weighted_quantiles
 from yukawalab.report.content import Row
 from yukawalab.report.style import COLOURS, literal, panels
 from yukawalab.studies.dijet.decorrelation import MASS_EDGES
@@ -37,7 +36,8 @@ def signal_against_background(yields: Yields, selections: Sequence[Row]) -> Figu
         if method in yields.scores and method in ("bdt", "fcnn", "cnn", "fcnn-recoil", "best"):
             order = np.argsort(-yields.scores[method])
             signal, background = np.cumsum(yields.signal[order]), yields.background[order]
-            known = effective_events(np.cumsum(background), np.cumsum(background**2)) >= LEAST_EFFECTIVE_EVENTS
+            counted = background * ~yields.has_higgs[order]
+            known = effective_events(np.cumsum(counted), np.cumsum(counted**2)) >= LEAST_EFFECTIVE_EVENTS
             rows = np.flatnonzero(known & (background != 0))
             rows = rows[np.unique(np.geomspace(1, max(len(rows), 1), 400).astype(int) - 1)[: len(rows)]]
             axes.plot(np.cumsum(background)[rows], signal[rows], color=colour)
