@@ -39,7 +39,7 @@ def variables(particles: Particles, energy_gev: float) -> Columns:
 
 
 def score(directory: str | Path, variables: Mapping[str, ArrayLike], model: str | None = None) -> Floats:
-    """What `apply` writes, by default with the run's strongest model. NaN where an input is not finite."""
+    """What `apply` writes, by default with the run's strongest model. NaN where an input is impossible."""
     from yukawalab.studies.dijet.trained import trained_method
 
     study = load_run(Path(directory))
@@ -52,5 +52,6 @@ def score(directory: str | Path, variables: Mapping[str, ArrayLike], model: str 
     for name in method.inputs:
         if name not in variables:
             raise InputError(f"variables: {method.name} needs {name}")
-    columns = with_status({name: np.asarray(variables[name], float) for name in method.inputs}, method.inputs)
+    given = {name: np.asarray(variables[name], float) for name in method.inputs}
+    columns = with_status(given, method.inputs, study.energy_gev)
     return scored(method, columns, None, np.random.default_rng(study.seed))["score"]

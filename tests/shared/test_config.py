@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import yukawalab
 from yukawalab import InputError
+from yukawalab.config.limits import check_dijet_limits, check_tau_limits
 from yukawalab.config.load import load_study, parse_override
 from yukawalab.config.write import to_toml
 
@@ -53,6 +54,12 @@ def test_any_name_survives_the_study_file(tmp_path_factory, name, process):
         ('pythia=[" INIT:plugins libx.so"]', "may not load plugins"),
         ('pythia=["Tune:ee = 3\\nInit:plugins = {libx.so}"]', "write one Pythia setting"),
         ("sizes.events=100000000000", "GB of disk"),
+        ("sizes.bdt_events=1", "sizes.bdt_events: should be between 100 and"),
+        ("sizes.folds=1000000000", "sizes.folds: should be between 2 and 100,"),
+        ("processes.WW.enabled=false", "processes.WW: the study already has processes.ww"),
+        ('processes.WW.files="ww.lhe"', "processes.WW: the study already has processes.ww"),
+        ('processes.WW-fusion.files="ww.lhe"', "the study already has processes.ww_fusion"),
+        ('processes.pairs.pythia=["WeakDoubleBoson:ffbar2WW=on"]', "it would count twice"),
     ],
 )
 def test_bad_settings_stop_before_any_work(command, tmp_path, setting, message):
@@ -61,6 +68,28 @@ def test_bad_settings_stop_before_any_work(command, tmp_path, setting, message):
     assert message in errors
     assert errors.count("\n") == 1
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("study", ["dijet", "tau-cp"])
+def test_every_size_is_refused_when_absurd_and_its_study_still_opens(study, tmp_path):
+    sizes = load_study(study).sizes.model_dump()
+    for key in sizes.keys() - {"paper_dropouts", "shard_events"}:  # the schema itself bounds these
+        absurd = {f"sizes.{key}": [2**62] if isinstance(sizes[key], list) else 2**62}
+        load_study(study, absurd)
+        with pytest.raises(InputError, match=f"sizes.{key}: should be between"):
+            yukawalab.run(study, tmp_path / "run", overrides=absurd)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("scale", ["quick", "standard", "paper"])
+def test_the_bundled_studies_are_within_the_limits(name, scale):
+    study = load_study(name, {"scale": scale})
+    assert (check_dijet_limits if study.kind == "dijet" else check_tau_limits)(study) is None
+
+
+def test_a_billion_toys_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"sizes\.toys: should be between 20 and 1,000,000, not 1,000,000,000"):
+        yukawalab.run("tau-cp", tmp_path / "run", overrides={"sizes.toys": 10**9})
 
 
 def test_a_file_as_windows_saves_it(tmp_path):

@@ -25,6 +25,8 @@ class Settings(BaseModel):
 class TableLayout(Settings):
     columns: dict[str, str] = Field(default={})
     """The file's name for each of our columns that it calls otherwise, as in { m_jj = "dijet_mass" }."""
+    ignored_columns: list[str] = Field(default=[])
+    """The file's columns that look like an event weight, or like another of ours, and are not."""
     tree: str | None = None
     """The TTree or RNTuple to read, if a ROOT file has several."""
     momentum_unit: Literal["GeV", "MeV"] = "GeV"

@@ -3,6 +3,7 @@
 import glob
 import tomllib
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,7 +55,13 @@ def load_layout(overrides: Mapping[str, object] | None) -> TableLayout:
     document: Document = {}
     for key, value in (overrides or {}).items():
         _assign(document, key, value)
-    return _validated(Tables, document).tables
+    layout = _validated(Tables, document).tables
+    # Without a study there is no list of columns to hold the keys against, but all studies have `weight`.
+    for key, value in layout.columns.items():
+        is_ours = key == "weight" or key.startswith("weight_")
+        if not is_ours and (value == "weight" or get_close_matches(key.lower(), ["weight"])):
+            raise InputError(f'tables.columns.{key}: to name the event weight, write tables.columns.weight = "COLUMN"')
+    return layout
 
 
 def _validated(schema: type[Schema], document: Document) -> Schema:

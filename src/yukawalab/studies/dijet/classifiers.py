@@ -68,12 +68,13 @@ class Events:
             return thin(signal / signal.sum(), count, rng) + thin(background / background.sum(), count, rng)
         # Cross sections as weights put the model's effort where signal and background are comparable.
         half = self.learner.events // 2
-        return thin(signal, half, rng) + thin(tamed(background, background != 0), half, rng)
+        return thin(signal, half, rng) + thin(tamed(background, ~self.data.is_signal), half, rng)
 
 
 def tamed(weights: Floats, is_background: Mask) -> Floats:
     """The heaviest events are of kinds that are easily rejected, and would only make the gradients noisy."""
-    limit = HEAVIEST_WEIGHT * np.median(np.abs(weights[is_background])) if is_background.any() else np.inf
+    sizes = np.abs(weights[is_background & (weights != 0)])
+    limit = HEAVIEST_WEIGHT * np.median(sizes) if len(sizes) else np.inf
     return np.where(is_background, np.clip(weights, -limit, limit), weights)
 
 
@@ -100,7 +101,15 @@ def _train_trees(path: Path, events: Events, weights: Floats, seed: int) -> None
     from yukawalab.learning.boosting import fit_adaboost, save_adaboost  # its libraries take over a second to load
 
     rows = weights != 0
-    trees = fit_adaboost(np.asarray(events.inputs(rows)), events.data.is_signal[rows], weights[rows], seed)
+    inputs = np.asarray(events.inputs(rows))
+    try:
+        trees = fit_adaboost(inputs, events.data.is_signal[rows], weights[rows], seed)
+    except ValueError as error:
+        if "worse than random" not in str(error):
+            raise
+        raise InputError(
+            f"bdt: no tree tells signal from background in {len(inputs)} events; use more, or remove the method"
+        ) from None
     save_adaboost(path, trees, events.names)
 
 

@@ -8,26 +8,37 @@ import numpy as np
 
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.errors import InputError
+from yukawalab.events.content import fingerprint
 from yukawalab.events.files import AnyFile
 from yukawalab.events.model import Events
 from yukawalab.events.output import OK, statuses
 from yukawalab.events.readers.tables import TableFile
 from yukawalab.events.shards import Columns
+from yukawalab.events.table_checks import check_weight_is_found
 from yukawalab.studies.dijet.features import event_variables, is_measured
 from yukawalab.studies.dijet.file_events import Chain, check_beams, measured_events
-from yukawalab.studies.dijet.file_shards import dimensions
+from yukawalab.studies.dijet.table_values import (
+    TOO_EMPTY,
+    check_layout,
+    check_unit,
+    dimensions,
+    impossible,
+    without_particles,
+)
 from yukawalab.studies.dijet.variables import PAPER_VARIABLES
 from yukawalab.workflow.seeds import derive_seed
 
 if TYPE_CHECKING:
     from yukawalab.studies.dijet.trained import TrainedMethod, TrainedTagger
 
-TOO_EMPTY = "fewer than two measured particles"
 NOT_FINITE = "an input is empty or not finite"
 
 
 def features(study: DijetStudy, file: AnyFile) -> Iterator[Columns]:
     """The paper's variables and, if the study has the method best, ours."""
+    if isinstance(file, TableFile):
+        check_layout(file)
+        check_weight_is_found(file)
     return (nulled(columns) for columns, _ in _rows_of(study, file, PAPER_VARIABLES, "best" in study.methods))
 
 
@@ -39,7 +50,7 @@ def scorer(study: DijetStudy, directory: Path, model: str | None) -> Callable[[A
     def scores(file: AnyFile) -> Iterator[Columns]:
         if isinstance(file, TableFile) and method.needs_particles:
             raise InputError(f"{file.path} is a flat table, and {method.name} needs each event's particles")
-        rng = np.random.default_rng(derive_seed(study.seed, "b tag", file.path.name))
+        rng = np.random.default_rng(derive_seed(study.seed, "b tag", fingerprint(file.path)))
         for columns, events in _rows_of(study, file, method.inputs, method.needs_shapes, method.needs_particles):
             yield scored(method, columns, events, rng)
 
@@ -52,8 +63,15 @@ def measured_variables(events: Events, energy: float, with_shapes: bool) -> Colu
     return measured | {"status": statuses({TOO_EMPTY: columns["n_particles"] < 2})}
 
 
-def with_status(columns: Columns, names: Sequence[str]) -> Columns:
-    return columns | {"status": statuses({NOT_FINITE: ~np.all([np.isfinite(columns[name]) for name in names], axis=0)})}
+def with_status(columns: Columns, names: Sequence[str], energy: float) -> Columns:
+    """Of variables that the user gives."""
+    numbers = [name for name in columns if name != "status"]
+    reasons = {
+        TOO_EMPTY: without_particles(columns, names),
+        NOT_FINITE: ~np.all([np.isfinite(columns[name]) for name in numbers], axis=0),
+    }
+    reasons |= {f"no event can have this {name}": rows for name, rows in impossible(columns, numbers, energy).items()}
+    return columns | {"status": statuses(reasons)}
 
 
 def nulled(columns: Columns) -> Columns:
@@ -65,7 +83,7 @@ def nulled(columns: Columns) -> Columns:
 def scored(
     method: "TrainedMethod | TrainedTagger", columns: Columns, events: Events, rng: np.random.Generator
 ) -> Columns:
-    inputs = {name: np.nan_to_num(columns[name], posinf=0, neginf=0) for name in method.inputs}
+    inputs = {name: np.where(columns["status"] == OK, columns[name], 0) for name in method.inputs}
     return nulled(method.score(inputs, events, rng) | {"status": columns["status"]})
 
 
@@ -75,8 +93,12 @@ def _rows_of(
     """Batches of variables with their `status`, and their events, which a table does not have."""
     check_beams(file, study.energy_gev)
     if isinstance(file, TableFile):
-        for columns in file.read(dimensions([*names, *filter(file.has, ["weight"])])):
-            yield {"weight": np.ones(len(columns[names[0]]))} | with_status(columns, names), None
+        check_layout(file)
+        for columns, first_row, _ in file.rows(dimensions([*names, *filter(file.has, ["weight", "status"])])):
+            if first_row == 1:
+                check_unit(file.path, columns, study.energy_gev)
+            yield {"weight": np.ones(len(columns[names[0]]))} | with_status(columns, names, study.energy_gev), None
         return
-    for events in measured_events(file, Chain.of(study), derive_seed(study.seed, "file", file.path.name), truth):
+    seed = derive_seed(study.seed, "file", fingerprint(file.path))
+    for events in measured_events(file, Chain.of(study), seed, truth):
         yield measured_variables(events, study.energy_gev, with_shapes), events

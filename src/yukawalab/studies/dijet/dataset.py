@@ -7,6 +7,7 @@ import numpy as np
 
 from yukawalab.arrays import Ints, Mask
 from yukawalab.events.shards import Columns, count_rows, read_columns
+from yukawalab.studies.dijet.identity import identities_in_files
 from yukawalab.studies.dijet.samples import DECAYS, DIJET_DECAYS, Sample
 from yukawalab.studies.dijet.totals import SampleTotals
 
@@ -34,17 +35,26 @@ class Dataset:
         decay = np.where(declared >= 0, declared, decay)
         self.has_true_class: Mask = ~self.is_signal | (declared >= 0) | (self.columns["true_higgs_decay"] > 0)
         self.true_class: Ints = np.where(self.is_signal, decay, BACKGROUND)
-        self._row_in_sample = np.concatenate([np.arange(total.stored) for total in self.totals])
+        self.identity: Ints = np.concatenate([np.arange(total.stored) for total in self.totals])
+        for number, sample in enumerate(samples):
+            if sample.from_files:
+                self._identify(np.flatnonzero(self.sample == number), shards[number])
+
+    def _identify(self, rows: Ints, paths: Sequence[Path]) -> None:
+        """The first copy of an event takes the weight of all, so that they count as one in any Σw²."""
+        self.identity[rows] = identities_in_files(paths)
+        _, first, event = np.unique(self.identity[rows], return_index=True, return_inverse=True)
+        self.weight_fb[rows] = np.bincount(first[event], self.weight_fb[rows], len(rows))
 
     def __len__(self) -> int:
         return len(self.sample)
 
     def fold(self, folds: int) -> Ints:
-        return self._row_in_sample % folds
+        return self.identity % folds
 
     def group(self, folds: int, groups: int) -> Ints:
         """A second way to split the events, which gives each group the same share of every fold."""
-        return self._row_in_sample // folds % groups
+        return self.identity // folds % groups
 
     def true_processes(self) -> tuple[Ints, Ints]:
         """Each event's Higgs decay or else its background sample, as a number; and each number's place in `CLASSES`."""

@@ -9,9 +9,12 @@ from yukawalab.errors import InputError
 from yukawalab.events.files import AnyFile
 from yukawalab.events.readers.base import EventFile
 from yukawalab.events.readers.tables import TableFile
+from yukawalab.events.table_checks import check_all_or_none, check_weight_is_found
 from yukawalab.studies.dijet.file_events import check_beams
 from yukawalab.studies.dijet.file_samples import file_samples, table_columns
-from yukawalab.studies.dijet.file_shards import dimensions
+from yukawalab.studies.dijet.file_shards import OPTIONAL_COLUMNS, sample_rows
+from yukawalab.studies.dijet.methods import learner_of
+from yukawalab.studies.dijet.table_values import check_layout
 
 
 def check_files(study: DijetStudy) -> None:
@@ -22,11 +25,16 @@ def check_files(study: DijetStudy) -> None:
                 _check_table(file, study)
             else:
                 _check_events(file, study)
+        for name in OPTIONAL_COLUMNS:
+            check_all_or_none(source.files, name)
 
 
 def _check_table(file: TableFile, study: DijetStudy) -> None:
-    next(file.read(dimensions(table_columns(study))))
-    _refuse(file, "particles", study, [method for method in study.methods if "cnn" in method])
+    check_layout(file)
+    check_weight_is_found(file)
+    next(sample_rows(file, table_columns(study), study.energy_gev))
+    learnt = (method for method in study.methods if method != "cuts")
+    _refuse(file, "particles", study, [method for method in learnt if learner_of(method, study.sizes).model == "cnn"])
 
 
 def _check_events(file: EventFile, study: DijetStudy) -> None:

@@ -11,11 +11,11 @@ from yukawalab.errors import InputError
 from yukawalab.events.files import FileVersion, open_file
 from yukawalab.events.model import Events
 from yukawalab.events.readers.base import EventFile
-from yukawalab.events.readers.tables import Dimension, TableFile
+from yukawalab.events.readers.tables import TableFile
 from yukawalab.events.shards import Columns, Normalisation, stream_columns, stream_events
 from yukawalab.studies.dijet.features import variable_types
 from yukawalab.studies.dijet.file_events import Chain, measured_events
-from yukawalab.studies.dijet.shapes import is_in_gev
+from yukawalab.studies.dijet.table_values import check_unit, dimensions, impossible, range_of, without_particles
 
 OPTIONAL_COLUMNS = {"weight": 1.0, "true_higgs_decay": 0, "true_flavour_1": 0, "true_flavour_2": 0}
 
@@ -51,15 +51,7 @@ def variables_from_table(
     assert isinstance(file, TableFile)
 
     def batches() -> Iterator[Columns]:
-        for columns in file.read(dimensions([*names, *filter(file.has, OPTIONAL_COLUMNS)])):
-            # `features` leaves all variables empty for an event without particles, which still has its weight.
-            is_empty = np.all([np.isnan(columns[name]) for name in names], axis=0)
-            columns |= {name: np.where(is_empty, 0, columns[name]) for name in names}
-            for name, values in columns.items():
-                if not np.isfinite(values).all():
-                    event = tally.events + np.argmin(np.isfinite(values)) + 1
-                    raise InputError(f"{file.path}: event {event} has no finite {name}")
-            columns = {name: np.full(len(is_empty), value) for name, value in OPTIONAL_COLUMNS.items()} | columns
+        for columns in sample_rows(file, names, energy):
             tally.add(columns["weight"])
             columns |= {name: np.abs(values) for name, values in columns.items() if name.startswith("true_")}
             yield {name: values.astype(variable_types()[name]) for name, values in columns.items()}
@@ -67,5 +59,32 @@ def variables_from_table(
     stream_columns(path, batches(), lambda: tally.normalisation(energy, None))
 
 
-def dimensions(names: Sequence[str]) -> dict[str, Dimension]:
-    return {name: "momentum" if is_in_gev(name) or name == "constrained_mass" else "none" for name in names}
+def sample_rows(file: TableFile, names: Sequence[str], energy: float) -> Iterator[Columns]:
+    """Batches of events, with the optional columns. A bad row stops it: to leave one out would change the yields."""
+    for batch in file.rows(dimensions([*names, *filter(file.has, [*OPTIONAL_COLUMNS, "status"])])):
+        if batch.first_row == 1:
+            check_unit(file.path, batch.columns, energy)
+        has_no_particles = without_particles(batch.columns, names)
+        columns = {name: np.full(len(batch.is_blank), value) for name, value in OPTIONAL_COLUMNS.items()}
+        columns |= {name: values for name, values in batch.columns.items() if name in OPTIONAL_COLUMNS}
+        columns |= {name: np.where(has_no_particles, 0, batch.columns[name]) for name in names}
+        is_wrong = {
+            name: (is_impossible | ~np.isfinite(columns[name])) & ~batch.is_blank
+            for name, is_impossible in impossible(columns, list(columns), energy).items()
+        }
+        if len(wrong_rows := np.flatnonzero(np.any(list(is_wrong.values()), axis=0))):
+            row = wrong_rows[0]
+            cells = {name: float(columns[name][row]) for name in columns if is_wrong[name][row]}
+            raise InputError(f"{file.path}: row {batch.first_row + row} {_complaint(cells, names, energy)}")
+        yield {name: values[~batch.is_blank] for name, values in columns.items()}
+
+
+def _complaint(wrong_cells: dict[str, float], variables: Sequence[str], energy: float) -> str:
+    if all(np.isnan(wrong_cells.get(name, 0)) for name in variables):
+        return "has no variables; remove it if it holds totals, or write 0 in each for an event without particles"
+    name, value = next(iter(wrong_cells.items()))
+    if np.isnan(value):
+        return f"has no finite {name}; fill it in, or remove the row"
+    if np.isinf(value):
+        return f"has a placeholder for {name}, such as -999 or a number beyond 1e30; fill it in, or remove the row"
+    return f"has {name} = {value:g}, which should be {range_of(name, energy)}; correct it, or remove the row"

@@ -1,13 +1,18 @@
 """A dijet study from start to end."""
 
 from yukawalab.config.dijet import DijetStudy
+from yukawalab.config.limits import check_dijet_limits
 from yukawalab.events.files import find_files
+from yukawalab.learning.training import PREDICTION_BATCH
 from yukawalab.report.content import Outcome
 from yukawalab.simulation.generator import Generator
 from yukawalab.simulation.pythia import configure_pythia
 from yukawalab.studies.dijet.dataset import Dataset
 from yukawalab.studies.dijet.file_checks import check_files
 from yukawalab.studies.dijet.flavour_plan import FlavourPlan
+from yukawalab.studies.dijet.images import COLUMNS, ROWS
+from yukawalab.studies.dijet.jet_inputs import MOST_PARTICLES
+from yukawalab.studies.dijet.methods import learner_of
 from yukawalab.studies.dijet.plan import Plan
 from yukawalab.studies.dijet.results import FlavourFiles, conclude
 from yukawalab.studies.dijet.samples import collisions_of
@@ -20,10 +25,12 @@ from yukawalab.workflow.run import Run
 BYTES_PER_EVENT = 2200  # particles, variables and images
 MAPPED_BYTES_PER_JET_EVENT = 4200  # the tagger's inputs, while it trains
 BASE_MEMORY, MEMORY_PER_EVENT, MEMORY_PER_LEARNT_EVENT = 0.8e9, 300, 1000  # bytes
+LARGEST_TRAINING_BATCH = 512
 
 
 def check(study: DijetStudy) -> None:
     """Pythia has to accept each process, and make an event of it, before any work starts."""
+    check_dijet_limits(study)
     configure_pythia(study.pythia, "pythia")
     configure_pythia(study.systematics.other_tune, "systematics.other_tune")
     for name, process in study.active_processes.items():
@@ -40,8 +47,22 @@ def needs(study: DijetStudy) -> Needs:
     learnt = min(events, sizes.network_events) * ("best" in study.methods)
     return Needs(
         disk_bytes=BYTES_PER_EVENT * (events + jet_events) + MAPPED_BYTES_PER_JET_EVENT * jet_events + file_bytes,
-        memory_bytes_per_worker=BASE_MEMORY + MEMORY_PER_EVENT * events + MEMORY_PER_LEARNT_EVENT * learnt,
+        memory_bytes_per_worker=BASE_MEMORY
+        + MEMORY_PER_EVENT * events
+        + MEMORY_PER_LEARNT_EVENT * learnt
+        + _network_memory(study),
     )
+
+
+def _network_memory(study: DijetStudy) -> float:
+    """The widest network's layers for one batch, in single precision; counted, not measured."""
+    sizes = study.sizes
+    has_cnn = any(learner_of(method, sizes).model == "cnn" for method in study.methods if method != "cuts")
+    cnn = 2 * PREDICTION_BATCH * ROWS * COLUMNS * sizes.cnn_filters  # a convolution's input and output
+    # For the gradients a layer keeps some 10 numbers for each particle and node; each weight comes with 4 more.
+    width = sizes.tagger_width
+    tagger = sizes.tagger_layers * (10 * LARGEST_TRAINING_BATCH * MOST_PARTICLES * width + 5 * 8 * width**2)
+    return 4 * max(cnn * has_cnn, tagger * study.flavour_fit)
 
 
 def run(study: DijetStudy, active: Run) -> Outcome | None:

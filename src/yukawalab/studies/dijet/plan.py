@@ -1,6 +1,7 @@
 """The tasks of a study, from its events to the scores of its preselections."""
 
 from yukawalab.config.dijet import DijetStudy
+from yukawalab.events.content import by_content, fingerprint
 from yukawalab.events.files import AnyFile, FileVersion
 from yukawalab.events.readers.tables import TableFile
 from yukawalab.simulation.generator import Collisions
@@ -28,7 +29,13 @@ class Plan:
         for source in file_samples(study):
             self.names.append(safe_name(source.sample.process))
             self.samples.append(source.sample)
-            self.events.append([self._read(self.names[-1], *numbered) for numbered in enumerate(source.files)])
+            files = {file.path: file for file in source.files}
+            self.events.append(
+                [
+                    self._read(f"{self.names[-1]}/{name}.parquet", files[path])
+                    for name, path in by_content(files).items()
+                ]
+            )
         self.variables = [[self._variables(shard) for shard in shards] for shards in self.events]
         self.learners: dict[str, Learner] = {m: learner_of(m, study.sizes) for m in study.methods if m != "cuts"}
         self.images = self._images() if any(lr.model == "cnn" for lr in self.learners.values()) else []
@@ -52,13 +59,13 @@ class Plan:
             for n in range(shards)
         ]
 
-    def _read(self, name: str, number: int, file: AnyFile) -> Task:
+    def _read(self, shard: str, file: AnyFile) -> Task:
         """A flat table has no particles, and gives its variables at once."""
-        study, source, shard = self.study, FileVersion.of(file.path), f"{name}/{number:04}.parquet"
+        study, source = self.study, FileVersion.of(file.path)
         if isinstance(file, TableFile):
             reading = (source, study.tables, table_columns(study), study.energy_gev)
             return Task(f"events/variables/{shard}", variables_from_table, *reading)
-        seed = derive_seed(study.seed, name) + number
+        seed = derive_seed(study.seed, "file", fingerprint(file.path))
         return Task(f"events/particles/{shard}", particles_from_file, source, Chain.of(study), seed)
 
     def _variables(self, shard: Task) -> Task:

@@ -7,6 +7,7 @@ import numpy as np
 
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Normalisation, count_rows, read_normalisation
+from yukawalab.events.table_checks import check_sum_before_skim
 from yukawalab.studies.dijet.samples import Sample
 
 LARGEST_RATIO = 1.5  # of two estimates of one cross section; a small file's is rough
@@ -34,6 +35,8 @@ def _check_files(sample: Sample, shards: Sequence[Normalisation]) -> None:
     stated = [shard.cross_section_fb for shard in shards]
     if total <= 0:
         raise InputError(f"{key}: the weights of its files add up to {total:g}, which is not positive")
+    if sample.sum_weights:
+        check_sum_before_skim(f"{key}.sum_weights", sample.sum_weights, total)
     if sample.fb_per_weight:
         if min(stated) > 0 and total * sample.fb_per_weight > LARGEST_RATIO * sum(set(stated)):
             raise InputError(

@@ -20,6 +20,7 @@ from yukawalab.studies.tau_cp.simulation import detect, flights
 from yukawalab.studies.tau_cp.trained import chosen_models
 from yukawalab.workflow.seeds import derive_seed
 
+NO_WEIGHT = "the weight is empty or not finite"
 Computation = Callable[[Columns, str], Columns]  # on the usable measured events of a channel; may give a status
 
 
@@ -28,14 +29,16 @@ def _each_row(
 ) -> Iterator[Columns]:
     """Generated decays go through the study's detector first. Each batch has the columns of all the channels."""
     file_events.check_beams(file, study.production.energy)
+    file_events.check_columns(file)
     names: dict[str, None] = {}
     for channel in channels:
         nothing = dict.fromkeys(table.measured_names(channel, inputs), np.empty(0))
         names |= dict.fromkeys(name for name in compute(nothing, channel) if name != "status")
-    rng = np.random.default_rng(derive_seed(study.seed, "file", file.path.name))
     is_measured = file_events.is_measured(file)
     for rows in file_events.measured_rows(file, inputs) if is_measured else file_events.true_rows(file):
         results: Columns = {name: np.full(rows.size, np.nan) for name in names}
+        rng = rows.random_numbers(derive_seed(study.seed, "file"))
+        rows = rows._replace(problems=rows.problems | {NO_WEIGHT: ~np.isfinite(rows.columns["weight"])})
         status = statuses(rows.problems | {file_events.OTHER_CHANNEL: np.ones(rows.size, bool)}).astype(object)
         for channel, numbers, events in rows.by_channel():
             if channel not in channels:

@@ -9,18 +9,23 @@ import numpy as np
 
 from yukawalab.arrays import Ints, Mask
 from yukawalab.errors import InputError
+from yukawalab.events.content import row_hashes
 from yukawalab.events.files import AnyFile
 from yukawalab.events.readers.base import EventFile
 from yukawalab.events.readers.tables import Dimension, TableFile
 from yukawalab.events.shards import Columns
+from yukawalab.events.table_checks import check_mapping, check_weight_is_found
 from yukawalab.studies.tau_cp import columns as table
+from yukawalab.studies.tau_cp import table_values
 from yukawalab.studies.tau_cp.columns import TAUS, TRUE
+from yukawalab.studies.tau_cp.table_values import MOST_PIONS
 from yukawalab.tau.modes import MODES, MODES_BY_PIONS, Mode
 from yukawalab.tau.record_decays import OTHER_MODE, find_decays
+from yukawalab.workflow.seeds import derive_seed
 
 NO_CHARGE = "the charge is not ±1"
 OTHER_CHANNEL = "the study or the model does not cover this channel"
-_MOST_PIONS = 3
+IMPOSSIBLE_VALUE = "a momentum or a length is a placeholder, or impossibly large"
 _PROTON, _BEAM_SPECIES = 2212, {2212, 11, 13}
 _ENERGY_TOLERANCE = 0.01
 
@@ -35,6 +40,12 @@ class Rows(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.columns["weight"])
+
+    def random_numbers(self, seed: int) -> np.random.Generator:
+        """They follow from the seed and the events themselves, whatever their file's name or format."""
+        px = self.columns[f"{self.prefix}tau1_pi1_px"]
+        content = row_hashes([px[np.abs(px) < table_values.LARGEST_COMPONENT]]).sum()
+        return np.random.default_rng(derive_seed(seed, int(content)))
 
     def by_channel(self) -> Iterator[tuple[str, Ints, Columns]]:
         """The numbers and the columns of each channel's sound rows, with its first mode as tau1."""
@@ -80,6 +91,13 @@ def check_beams(file: AnyFile, energy: float) -> None:
         )
 
 
+def check_columns(file: AnyFile) -> None:
+    """For a command or a study that uses the events' weights."""
+    if isinstance(file, TableFile):
+        check_mapping(file.layout, table_values.column_names())
+        check_weight_is_found(file, table_values.TAUSPINNER)
+
+
 def is_measured(file: AnyFile) -> bool:
     """Whether it is a table to take measured pions from, as any is that has no true ones."""
     return isinstance(file, TableFile) and (file.has("tau1_pi1_px") or not file.has(f"{TRUE}tau1_pi1_px"))
@@ -99,7 +117,7 @@ def true_rows(file: AnyFile) -> Iterator[Rows]:
         columns: Columns = {"weight": batch.weight, f"{TRUE}tau1_charge": np.full(len(batch.weight), -1.0)}
         for side, tau in enumerate(TRUE + name for name in TAUS):
             columns[f"{tau}_mode"] = decays.modes[:, side]
-            columns |= table.named(table.pion_names(tau, _MOST_PIONS), decays.products[:, side])
+            columns |= table.named(table.pion_names(tau, MOST_PIONS), decays.products[:, side])
             columns |= table.named(table.neutrino_names(tau), decays.neutrinos[:, side])
             columns |= table.named(table.vertex_names(tau), decays.flights[:, side])
         yield Rows(columns, TRUE, decays.problems)
@@ -129,17 +147,19 @@ def _table_rows(
     def needed(tau: str, pions: int, charged: Sequence[bool]) -> list[str]:
         return table.pion_names(tau, pions) + (table.impact_names(tau, charged) if impacts else [])
 
+    check_mapping(file.layout, table_values.column_names())
     taus = [prefix + tau for tau in TAUS]
-    every = [name for tau in taus for name in (f"{tau}_mode", *needed(tau, _MOST_PIONS, [True] * _MOST_PIONS))]
-    names = [f"{prefix}tau1_charge", *required, *filter(file.has, ["weight", *every, *optional])]
+    every = [name for tau in taus for name in (f"{tau}_mode", *needed(tau, MOST_PIONS, [True] * MOST_PIONS))]
+    first_pions = [name for tau in taus for name in table.pion_names(tau, 1)]
+    names = [f"{prefix}tau1_charge", *first_pions, *required, *filter(file.has, ["weight", *every, *optional])]
     implied: dict[str, Mode] = {
         tau: MODES_BY_PIONS[max(n for n in MODES_BY_PIONS if n == 1 or any(f"{tau}_pi{n}_" in name for name in names))]
         for tau in taus
     }
-    for columns in file.read({name: _dimension(name) for name in names}):
+    for columns, first_row, _ in file.rows({name: _dimension(name) for name in names}):
         charge = columns[f"{prefix}tau1_charge"]
         columns.setdefault("weight", np.ones(len(charge)))
-        is_known = np.ones(len(charge), dtype=bool)
+        is_known, is_impossible = np.ones(len(charge), dtype=bool), np.zeros(len(charge), dtype=bool)
         for tau in taus:
             numbers = columns.setdefault(f"{tau}_mode", np.full(len(charge), float(implied[tau].number)))
             modes = [mode for mode in MODES.values() if (numbers == mode.number).any()]
@@ -147,4 +167,13 @@ def _table_rows(
             for mode in (mode for mode in modes if prefix or mode.number >= 0):  # no model takes leptons
                 if lacking := [name for name in needed(tau, mode.size, mode.charged) if name not in columns]:
                     next(file.read(dict.fromkeys(lacking, "none")))  # it names the column and the remedy
-        yield Rows(columns, prefix, {OTHER_MODE: ~is_known, NO_CHARGE: np.abs(charge) != 1})
+                vectors = needed(tau, mode.size, mode.charged)
+                is_impossible |= (numbers == mode.number) & table_values.has_impossible_vector(columns, vectors)
+        for name in filter(re.compile("_nu_p|_vertex_|^met_[xy]").search, columns):
+            is_impossible |= np.abs(columns[name]) > table_values.LARGEST_COMPONENT
+        masses = np.where(is_impossible, np.nan, table_values.pion_pair_mass(columns, prefix))
+        if first_row == 1:
+            table_values.check_units(file.path, columns, masses)
+        is_impossible |= masses > table_values.LARGEST_MASS
+        problems = {OTHER_MODE: ~is_known, NO_CHARGE: np.abs(charge) != 1, IMPOSSIBLE_VALUE: is_impossible}
+        yield Rows(columns, prefix, problems)

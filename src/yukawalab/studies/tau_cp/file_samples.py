@@ -16,6 +16,7 @@ from yukawalab.events.files import AnyFile, FileVersion, open_file
 from yukawalab.events.output import statuses
 from yukawalab.events.readers.tables import TableFile
 from yukawalab.events.shards import Columns, read_columns, stream_columns
+from yukawalab.events.table_checks import check_sum_before_skim
 from yukawalab.inference.mixing_angle import harmonics
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.studies.tau_cp.columns import TAUS, TRUE
@@ -23,9 +24,9 @@ from yukawalab.studies.tau_cp.file_events import OTHER_CHANNEL, Rows, check_beam
 from yukawalab.studies.tau_cp.model_files import write_json
 from yukawalab.studies.tau_cp.simulation import flights, reweighted
 from yukawalab.studies.tau_cp.spin_weights import true_coefficients
+from yukawalab.studies.tau_cp.table_values import TAUSPINNER
 from yukawalab.tau.modes import channel_modes
 
-TAUSPINNER = ("weight_even", "weight_odd", "weight_mixed")
 NO_WEIGHT = "a weight is empty or not finite, or the spin weights are not positive"
 # Dividing by a smaller spin weight would let one mismodelled event rule a sample. It loses 0.03% of the rate.
 _LEAST_GENERATED_WEIGHT = 1e-3
@@ -124,7 +125,9 @@ def _stored(rows: Rows, spin: Spin, reading: Reading, rng: np.random.Generator) 
             for name in columns.keys() & _stored_names(channel, reading):
                 stored[name][numbers] = columns[name]
     status = statuses(problems | {OTHER_CHANNEL: channels < 0, table.UNUSABLE: unusable})
-    stored |= {"weight": weight} | table.named(table.COEFFICIENTS, coefficients)
+    stored |= {"weight": weight, "weight_in_file": rows.columns["weight"]} | table.named(
+        table.COEFFICIENTS, coefficients
+    )
     labels = {
         "higgs_id": _identifiers(stored, rows.prefix),
         "channel": np.where(unusable, -1, channels),
@@ -134,19 +137,26 @@ def _stored(rows: Rows, spin: Spin, reading: Reading, rng: np.random.Generator) 
 
 
 def write_file_events(path: Path, source: FileVersion, reading: Reading, seed: int) -> None:
-    file, rng = open_file(Path(source.name), reading.layout), np.random.default_rng(seed)
+    file = open_file(Path(source.name), reading.layout)
     check_beams(file, reading.energy)
     if file.format == "TUPLE" and reading.sample.spin == "correlated":
         raise InputError(f'{file.path} holds uncorrelated taus, as any TUPLE file does: set spin = "uncorrelated"')
-    stream_columns(path, (_stored(rows, spin, reading, rng) for rows, spin in _with_spin(file, reading)))
+    stream_columns(
+        path, (_stored(rows, spin, reading, rows.random_numbers(seed)) for rows, spin in _with_spin(file, reading))
+    )
 
 
-def write_statuses(path: Path, files: list[Path]) -> None:
-    """How many events were taken, and how many were left out for each reason."""
+def write_statuses(path: Path, files: list[Path], channels: list[str], before_skim: dict[str, float], key: str) -> None:
+    """How many events were taken, and how many were left out for each reason. `key` is the sample's in the study."""
     counts: Counter[str] = Counter()
+    sums = dict.fromkeys(channels, 0.0)
     for file in files:
-        for batch in table.batches(file, ["status"]):
+        for batch in table.batches(file, ["status", "channel", "weight_in_file"]):
             counts.update(batch["status"].tolist())
+            for number, channel in enumerate(channels):
+                sums[channel] += batch["weight_in_file"][batch["channel"] == number].sum(dtype=float)
+    for channel, stated in before_skim.items():
+        check_sum_before_skim(f"{key}.sum_weights.{channel}", stated, sums[channel])
     write_json(path, counts)
 
 

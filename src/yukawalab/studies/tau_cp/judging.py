@@ -152,7 +152,9 @@ def sample_summary(study: TauStudy, channel: str, detector: Detector, split: Spl
 
 
 def file_summary(study: TauStudy, sample: str) -> Task:
-    return Task(f"measurements/files/{safe_name(sample)}.json", write_statuses, file_tasks(study, sample))
+    settings, output = study.samples[sample], f"measurements/files/{safe_name(sample)}.json"
+    channels = settings.channels or study.channels
+    return Task(output, write_statuses, file_tasks(study, sample), channels, settings.sum_weights, f"samples.{sample}")
 
 
 def histograms(study: TauStudy, model: Model) -> Task:

@@ -1,6 +1,7 @@
 """The disk and memory that a tau study takes. The byte counts are rounded up from measured runs."""
 
 from yukawalab.config.tau import TauStudy
+from yukawalab.studies.tau_cp.checks import check_sizes_and_tables
 from yukawalab.studies.tau_cp.samples import EVENTS_IN_A_SHARD, SPLITS, expected_events
 from yukawalab.workflow.resources import Needs
 
@@ -13,9 +14,14 @@ _LIBRARIES = 0.9e9
 _WHOLE_EVENT = 3000  # in memory with its features: a shard, the validation events, or those smeared again
 _JUDGED_EVENT, _DRAWN_EVENT = 200, 1000  # for an AUC, and for the paper's figures
 _TRAINING_TARGETS = 100
+# These are counted, not measured.
+_HIGGS_IN_MEMORY = 100
+_TOY = 12_000  # its bins, and its likelihood at each of 720 angles
+_WEIGHT, _NODE = 20, 16  # with its gradient, Adam's moments and a copy; for each event of a batch
 
 
 def needs(study: TauStudy) -> Needs:
+    check_sizes_and_tables(study)  # the estimate counts the tables' rows, and overflows for absurd sizes
     sizes, measurements = study.sizes, len(study.measurements)
     networks = len(study.paper.feature_sets) * len(study.paper.detectors)
     disk, memory = 3 * _HIGGS * sizes.higgs_momenta + _REPORT, 0.0
@@ -36,4 +42,16 @@ def needs(study: TauStudy) -> Needs:
         judged = _DRAWN_EVENT if study.paper.target == "classes" else _JUDGED_EVENT
         memory = max(memory, whole * _WHOLE_EVENT + training * _TRAINING_TARGETS, test * judged)
         most_training = max(most_training, training + validation)
+    memory = max(
+        memory + _network_memory(study, most_training),
+        sizes.higgs_momenta * _HIGGS_IN_MEMORY,
+        sizes.toys * _TOY * bool(study.fit),
+    )
     return Needs(disk + most_training * _MAPPED_INPUTS, _LIBRARIES + memory)
+
+
+def _network_memory(study: TauStudy, events: int) -> float:
+    sizes = study.sizes
+    batch = min(max(sizes.paper_batch_sizes), events)
+    papers = sum(_WEIGHT * width**2 + _NODE * batch * width for width in sizes.paper_layers)
+    return max(papers, 4 * _WEIGHT * sizes.network_width**2)

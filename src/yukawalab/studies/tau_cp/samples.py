@@ -10,6 +10,7 @@ import numpy as np
 
 from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import Detector, FileSample, TauStudy
+from yukawalab.events.content import by_content
 from yukawalab.events.files import FileVersion, find_files, open_file
 from yukawalab.events.readers.tables import TableFile
 from yukawalab.studies.tau_cp import file_samples, simulation
@@ -97,13 +98,13 @@ def file_tasks(study: TauStudy, name: str) -> list[Task]:
     sample = study.samples[name]
     return [
         Task(
-            f"events/files/{safe_name(name)}/{index}.parquet",
+            f"events/files/{safe_name(name)}/{shard}.parquet",
             file_samples.write_file_events,
             FileVersion.of(path),
             _reading(study, sample),
-            derive_seed(study.seed, "flights", name, index),
+            derive_seed(study.seed, "flights"),
         )
-        for index, path in enumerate(find_files(sample.files))
+        for shard, path in by_content(find_files(sample.files)).items()
     ]
 
 
