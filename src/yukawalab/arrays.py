@@ -27,7 +27,9 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
         version = code_version(function.__module__)[:16]
         numba.config.CACHE_DIR = str(Path(chosen or user_cache_dir("yukawalab"), version))
         try:
-            return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+            # Unless `fastmath` is set, a function takes it from whichever caller happens to be compiled first.
+            settings = {"cache": True, "error_model": "numpy", "fastmath": False} | options
+            return cast(Function, numba.njit(**settings)(function))
         finally:
             numba.config.CACHE_DIR = chosen
 

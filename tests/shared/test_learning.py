@@ -91,3 +91,10 @@ def test_a_stored_cascade_asks_its_second_network_only_above_the_threshold_and_f
     is_kept = inputs[:, 1] >= -0.5
     assert scores[is_kept] == pytest.approx(np.where(rough > threshold, fine, rough)[is_kept])
     assert scores[~is_kept].max() < -20
+
+
+def test_rounding_errors_of_a_constant_input_are_not_magnified():
+    inputs = np.random.default_rng(1).normal(0, [5.0, 1e-13], (100, 2)).astype(np.float32)
+    network = Perceptron(["momentum", "zero by construction"], [4], 1)
+    network.standardise.fit(inputs)
+    assert network.standardise(torch.as_tensor(inputs)).std(dim=0).tolist() == pytest.approx([1, 0], abs=0.01)

@@ -15,6 +15,7 @@ from yukawalab.arrays import Floats
 from yukawalab.errors import InputError
 
 MODEL_FORMAT = 1
+LEAST_WIDTH = 1e-9  # an input that varies less is a constant, whose rounding errors must not be magnified
 
 
 class Network(nn.Module):
@@ -59,7 +60,7 @@ class Standardise(nn.Module):
     def fit(self, inputs: Floats) -> None:
         width = torch.as_tensor(inputs.std(axis=0, dtype=float))
         self.mean.copy_(torch.as_tensor(inputs.mean(axis=0, dtype=float)))
-        self.width.copy_(torch.where(width > 0, width, 1.0))
+        self.width.copy_(torch.where(width > LEAST_WIDTH, width, 1.0))
 
     def typical(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         """Random inputs of the training sample's sizes, to try a model on."""
