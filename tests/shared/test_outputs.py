@@ -56,3 +56,15 @@ def test_sigterm_leaves_no_unfinished_file(tmp_path):
         terminated()
     assert list(tmp_path.iterdir()) == []
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_failure_leaves_the_earlier_output(tmp_path):
+    def failing():
+        with replacing(tmp_path / "out.csv") as draft:
+            draft.write_text("half")
+            raise InputError("broken")
+
+    write(tmp_path / "out.csv", "earlier")
+    with pytest.raises(InputError, match="broken"):
+        failing()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
