@@ -62,7 +62,14 @@ def test_the_scan_and_the_toys_agree_with_the_information(best):
     interval = one(best.tables["intervals"], channel="combined")
     assert interval["statistical_degrees"] == pytest.approx(sigma, rel=0.05)
     assert (interval["down_degrees"] + interval["up_degrees"]) / 2 >= interval["statistical_degrees"]
-    assert {row["data"] for row in best.tables["toys"]} == {"nominal", "resolutions", "rchl", "alt", "bbr"}
+    assert {row["data"] for row in best.tables["toys"]} == {
+        "nominal",
+        "resolutions",
+        "tracker_twist",
+        "rchl",
+        "alt",
+        "bbr",
+    }
     for toy in best.tables["toys"]:
         assert abs(toy["bias_degrees"]) < 4 * toy["bias_degrees_error"]
         assert toy["spread_degrees"] == pytest.approx(sigma, rel=0.25)

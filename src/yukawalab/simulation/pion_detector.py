@@ -30,6 +30,19 @@ def measure(
     return MeasuredPairs((measured[0], measured[1]), missing_pt)
 
 
+def twisted(pairs: MeasuredPairs, twist: float) -> MeasuredPairs:
+    """As a twisted tracker sees them: each track turned about the beam by `twist` × η radians, and no π0.
+
+    The twist has a handedness, so it is CP-odd and can move the mixing angle.
+    """
+    taus = []
+    for tau in pairs.taus:
+        angle = twist * np.arcsinh(tau.pions[..., 2] / _pt(tau.pions)) * np.array(tau.mode.charged)
+        impacts = None if tau.impacts is None else _turned(tau.impacts, angle)
+        taus.append(tau._replace(pions=_turned(tau.pions, angle), impacts=impacts))
+    return MeasuredPairs((taus[0], taus[1]), pairs.missing_pt)
+
+
 def resolutions(pairs: MeasuredPairs, card: PionDetector, detector: Detector) -> Resolutions:
     """The widths that an analyst would assign, from the measured momenta."""
     per_tau = []
@@ -78,6 +91,11 @@ def _impacts(tau: TrueTaus, vertex: Floats, measured: Floats, card: PionDetector
     true = _across(vertex[:, None, :], tau.products)
     noise = _impact_width(_pt(tau.products), card)[..., None] * rng.standard_normal(true.shape)
     return np.where(np.array(tau.mode.charged)[:, None], _across(true + noise, measured), 0.0)
+
+
+def _turned(vectors: Floats, angle: Floats) -> Floats:
+    x, y, z = np.moveaxis(vectors, -1, 0)
+    return np.stack([x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle), z], axis=-1)
 
 
 def _impact_width(pt: Floats, card: PionDetector) -> Floats:

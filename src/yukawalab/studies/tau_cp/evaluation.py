@@ -20,6 +20,7 @@ from yukawalab.workflow.seeds import derive_seed
 
 NOMINAL = "nominal"
 WORSE_RESOLUTIONS = "resolutions"
+TWIST = "tracker_twist"
 _LEAST_SELECTED = 50
 
 
@@ -117,7 +118,7 @@ Scored = tuple[list[Path], list[Path]]  # shards of predictions, and of their ev
 
 
 def write_templates(
-    path: Path, validation_scores: list[Path], test: Scored, currents: list[str], worse: Scored | None
+    path: Path, validation_scores: list[Path], test: Scored, currents: list[str], other_detectors: dict[str, Scored]
 ) -> None:
     """Templates of the test events, in bins that the validation events fix. Empty for too few events."""
     scores, events = test
@@ -128,12 +129,8 @@ def write_templates(
     arrays = {}
     if merged is not None:
         samples = {current: (index, events, current) for current in (NOMINAL, *currents)}
-        if worse:
-            samples[WORSE_RESOLUTIONS] = (
-                mixing_angle.bin_index(_coefficients(worse[0]), edges),
-                worse[1],
-                NOMINAL,
-            )
+        for name, (other_scores, other_events) in other_detectors.items():
+            samples[name] = (mixing_angle.bin_index(_coefficients(other_scores), edges), other_events, NOMINAL)
         for name, (bins, shards, current) in samples.items():
             true = _true(shards, current)
             arrays[name] = mixing_angle.fill_templates(

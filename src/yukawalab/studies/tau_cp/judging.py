@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from yukawalab.config.tau import Detector, TauStudy
-from yukawalab.studies.tau_cp import evaluation
+from yukawalab.studies.tau_cp import evaluation, simulation
 from yukawalab.studies.tau_cp.estimation import write_estimates
 from yukawalab.studies.tau_cp.file_samples import write_statuses
 from yukawalab.studies.tau_cp.paper_histograms import write_histograms
@@ -45,11 +45,32 @@ def is_fitted(study: TauStudy, model: Model) -> bool:
     )
 
 
-def _scored(
-    study: TauStudy, model: Model, detector: Detector, split: Split, worsening: float = 0.0
-) -> tuple[list[Task], list[Task]]:
-    shards = measured_tasks(study, model.channel, detector, split, worsening)
+def _scored(study: TauStudy, model: Model, detector: Detector, split: Split) -> tuple[list[Task], list[Task]]:
+    return _with_scores(model, measured_tasks(study, model.channel, detector, split))
 
+
+def _other_detectors(study: TauStudy, model: Model) -> dict[str, tuple[list[Task], list[Task]]]:
+    """The test events at +1σ of each of the detector's nuisance parameters. Exact pions have no twist."""
+    assert study.fit is not None
+    channel, detector = model.channel, model.trained_on
+    worse = measured_tasks(study, channel, detector, "test", study.fit.resolution_uncertainty)
+    shards = {evaluation.WORSE_RESOLUTIONS: worse}
+    if detector == "smeared":
+        shards[evaluation.TWIST] = [
+            Task(
+                events.output.replace("/smeared/", "/smeared-twisted/"),
+                simulation.write_twisted,
+                events,
+                channel,
+                model.inputs,
+                simulation.TRACKER_TWIST,
+            )
+            for events in measured_tasks(study, channel, detector, "test")
+        ]
+    return {name: _with_scores(model, events) for name, events in shards.items()}
+
+
+def _with_scores(model: Model, shards: list[Task]) -> tuple[list[Task], list[Task]]:
     def scores(events: Task) -> Task:
         if model.task is None:
             return events
@@ -108,11 +129,6 @@ def _trial(study: TauStudy, model: Model, detector: Detector) -> Trial:
     )
     templates = None
     if study.measurements and matched and not (is_paper and study.paper.target == "classes"):
-        worse = (
-            _scored(study, model, detector, "test", study.fit.resolution_uncertainty)
-            if study.fit and fitted and simulated
-            else None
-        )
         validation = _scored(study, model, detector, "validation")[0]
         templates = Task(
             result_file(model, detector, "templates"),
@@ -120,7 +136,7 @@ def _trial(study: TauStudy, model: Model, detector: Detector) -> Trial:
             validation,
             test,
             currents,
-            worse,
+            _other_detectors(study, model) if fitted and simulated else {},
         )
     resmeared = is_paper and matched and detector == "smeared" and simulated
     return Trial(model, detector, aucs, _smearing_error(study, model) if resmeared else None, templates)

@@ -11,7 +11,7 @@ from yukawalab.arrays import Floats
 from yukawalab.config.tau import Detector, PionDetector, Production, Selection
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.simulation.higgs_production import generate_higgs
-from yukawalab.simulation.pion_detector import measure, passes
+from yukawalab.simulation.pion_detector import measure, passes, twisted
 from yukawalab.studies.tau_cp import columns as table
 from yukawalab.tau.decays import decay_higgs
 from yukawalab.tau.modes import TAU_DECAY_LENGTH, TAU_MASS
@@ -19,6 +19,7 @@ from yukawalab.tau.phase_space import partial_width
 from yukawalab.tau.spin import TrueTaus, spin_weights
 
 HIGGS_COLUMNS = ("px", "py", "pz")
+TRACKER_TWIST = 1e-3  # radians for each unit of η: our assumption for its 1σ
 
 
 def write_higgs(path: Path, production: Production, events: int, seed: int) -> None:
@@ -101,6 +102,13 @@ def write_measured(
     path: Path, decays: Path, channel: str, card: PionDetector, detector: Detector, selection: Selection, seed: int
 ) -> None:
     table.write_table(path, observe(read_columns([decays]), channel, card, detector, selection, seed))
+
+
+def write_twisted(path: Path, measured: Path, channel: str, inputs: str, twist: float) -> None:
+    """The same selected events in a twisted tracker."""
+    events = read_columns([measured])
+    pairs = twisted(table.measured_pairs(events, channel, inputs), twist)
+    table.write_table(path, events | table.measured_columns(pairs))
 
 
 def write_selected(path: Path, reconstructed: Path, channel: str, selection: Selection) -> None:

@@ -8,6 +8,7 @@ from yukawalab.report.tables import with_error
 from yukawalab.studies.tau_cp.fitting import COMBINED
 from yukawalab.studies.tau_cp.pages import figures
 from yukawalab.studies.tau_cp.pages.layout import CHANNEL, INPUTS, METHOD, by_channel, number, where
+from yukawalab.studies.tau_cp.simulation import TRACKER_TWIST
 
 NO_BACKGROUND = (
     "There is no background in any of these numbers, and no trigger or tau identification. They are the "
@@ -44,8 +45,14 @@ def answer(study: TauStudy, tables: Tables) -> Section:
     currents = ", ".join(figures.CURRENT_LABELS[name] for name in study.alternative_currents) or "none"
     caption = (
         "Expected 68% intervals. The events are shared by branching ratio and acceptance. The nuisance "
-        f"parameters are the other currents ({currents}) and {fit.resolution_uncertainty:.0%} on all resolutions."
+        f"parameters are the other currents ({currents}) and {fit.resolution_uncertainty:.0%} on all resolutions. "
+        "These are CP-even, so by symmetry they cannot move φ from 0, and say nothing of a real systematic error."
     )
+    if measurement.detector == "smeared":
+        caption += (
+            " One more is CP-odd, and can: a twist of the tracker about the beam, which we assume to be "
+            f"{1e3 * TRACKER_TWIST:g} mrad for each unit of η."
+        )
     if reconstructed := [channel for channel in study.channels if study.is_reconstructed(channel)]:
         caption += f" The reconstructed events of {', '.join(reconstructed)} have no such variations."
     content: list[str | Table | Figure] = [
@@ -121,6 +128,6 @@ def toys(study: TauStudy, tables: Tables) -> Section:
         f"{study.sizes.toys:,} toy experiments for each row, drawn from one half of the test events and "
         "fitted with nominal templates from the other. The rows share those halves, so their biases move "
         "together. Coverage should be 0.683. The shift is the part of the bias that the other current or "
-        "the worse resolutions cause."
+        "detector causes. At 0° and 90° it is zero by symmetry for all but the tracker's twist."
     )
     return Section("Toy experiments", [Table("toys", caption, columns, tables["toys"])])
