@@ -126,6 +126,14 @@ def test_inspect_does_not_add_up_a_row_of_totals(tmp_path):
         yukawalab.inspect(write(tmp_path / "b.csv", events(100), more=["Total,,,,,,,,200"]))
 
 
+@pytest.mark.parametrize("title", ["My events,,,,,,,,\n,,,,,,,,\n", "Masses,,,,Jets,,,,\n", "sep=,\n"])
+def test_a_title_is_not_taken_for_the_header(tmp_path, title):
+    path = write(tmp_path / "b.csv", events(10))
+    path.write_text(title + path.read_text())
+    with pytest.raises(InputError, match="the first line should name the columns"):
+        yukawalab.inspect(path)
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".root"])
 def test_events_without_particles_keep_their_weight(run, tmp_path, suffix):
     columns = dict(zip((*PAPER_VARIABLES, "weight"), events(100, seed=2).T, strict=True))

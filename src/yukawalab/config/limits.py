@@ -1,6 +1,7 @@
 """What a study must meet to be run. The schemas ask less, so that any stored study can still be opened."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -89,7 +90,7 @@ def _check_processes_differ(study: DijetStudy) -> None:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"(?<=\w)[ _-](?=\w)", "", name.strip().casefold())
+    return re.sub(r"(?<=\w)[ _-](?=\w)", "", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def _switches(settings: list[str]) -> set[str]:

@@ -197,12 +197,14 @@ class CsvTable(TableFile):
     format = "CSV table"
 
     def _names(self) -> list[str]:
-        header = next((line for lines in self._lines() for line in lines if not _is_blank(line)), b"")
+        filled = (line for lines in self._lines() for line in lines if not _is_blank(line))
+        header, below = next(filled, b""), next(filled, b"")
         try:
             text = header.decode("utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(f"{self.path} is not UTF-8 text: save it as CSV UTF-8") from None
-        if "," not in text or text.count(",") < max(text.count(";"), text.count("\t")):
+        has_commas = "," in text and text.count(",") >= max(text.count(";"), text.count("\t"))
+        if not has_commas or _is_title(header, below):
             raise InputError(
                 f"{self.path}: the first line should name the columns, with commas between them, and numbers "
                 f"should have decimal points; it is {text.strip()[:50]!r}"
@@ -256,6 +258,12 @@ class CsvTable(TableFile):
 
 def _is_blank(line: bytes) -> bool:
     return not line.strip(b', \t"')
+
+
+def _is_title(line: bytes, below: bytes) -> bool:
+    """Whether the line below it looks more like the header: it has more words, and nothing else."""
+    own, next_ones = ([cell for cell in each.split(b",") if not _is_blank(cell)] for each in (line, below))
+    return len(next_ones) > len(set(own)) and all(re.match(rb'[ "]*[A-Za-z_]', cell) for cell in next_ones)
 
 
 def _parse_csv(lines: list[bytes], names: list[str] | None = None, conversion: Any = None) -> Any:

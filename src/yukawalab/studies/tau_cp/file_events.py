@@ -87,7 +87,7 @@ def check_beams(file: AnyFile, energy: float) -> None:
     if abs(beams.energy_gev / energy - 1) > _ENERGY_TOLERANCE:
         raise InputError(
             f"{file.path} has the beams {beams}, and the study {energy:g} GeV: "
-            f"set production.energy = {beams.energy_gev:.0f}, or use other files"
+            f"use files of that energy, or set production.energy = {beams.energy_gev:.0f} in a new study and run it"
         )
 
 
