@@ -74,6 +74,13 @@ def test_the_error_holds_what_one_event_in_each_empty_cell_does():
         assert row["error"] == pytest.approx(filled[decay]["value"] - row["value"], rel=0.05)
 
 
+def test_toys_with_empty_bins_give_a_reason_and_no_crash():
+    yields = {name: 1e-4 * np.array(values) for name, values in YIELDS.items()}
+    nothing = {name: np.zeros(5) for name in yields}
+    fit = flavour_fit.FlavourFit(STUDY, Templates(yields, STRENGTHS, {}, {}), Simulation(nothing, nothing, CATEGORIES))
+    assert {(row["fitted"], row["status"]) for row in fit.tables()["injection"]} == {(None, flavour_fit.EMPTY_TOYS)}
+
+
 def test_kappa_b_alone_has_the_closed_form_error():
     information = kappa_information(np.diag([0.0158**-2, 0.0]), np.array([0.5824]))
     assert information[0, 0] ** -0.5 == pytest.approx(0.01892, rel=1e-3)  # 0.0079 with a fixed width

@@ -14,6 +14,7 @@ from yukawalab.arrays import Floats
 CHANNEL = "events"
 MC_STATISTICS = "mc_statistics"
 STRENGTH_LIMIT = 1e5
+LEAST_MEAN = 1e-9  # events in a bin
 FLAT = 1e-11  # a direction with this share of the largest information has none but rounding errors
 
 
@@ -128,6 +129,8 @@ class Likelihood:
         data = np.concatenate([counts, self._config.auxdata])
         deviance = self._deviance(point, data)
         for _ in range(100):
+            if self.model.expected_actualdata(point).min() < LEAST_MEAN:
+                raise ArithmeticError("the fit of the signal strengths drives an empty bin's mean to zero")
             slopes, information = self._fisher(point)
             pull = (point - self._nominal) / self._widths**2
             gradient = slopes @ (counts / self.model.expected_actualdata(point) - 1) - pull

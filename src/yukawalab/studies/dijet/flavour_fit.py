@@ -26,6 +26,7 @@ FIGURE_COLUMNS = (("value", "error"), ("with_systematics", "with_systematics_err
 KAPPA_DECAYS = ("bb", "cc", "ss")
 NO_BIN = f"its category has {TOO_FEW}"
 UNDETERMINED = "the bins that the simulation supports cannot tell it from the other strengths"
+EMPTY_TOYS = "so few events are expected that some toys have no best fit"
 UNBOUNDED = "no coupling gives a rate as high as the limit"
 
 
@@ -186,12 +187,16 @@ class FlavourFit:
         likelihood = self._statistical()
         injected = {name: INJECTED[name] for name in self._measured}
         means = likelihood.expected_counts(injected)
-        fits = [likelihood.fit(self._rng.poisson(means).astype(float))[0] for _ in range(TOYS)]
+        try:
+            fits = [likelihood.fit(self._rng.poisson(means).astype(float))[0] for _ in range(TOYS)]
+        except ArithmeticError:
+            fits = []  # the mean of the other toys alone would be biased
         rows: list[Row] = []
         for name, value in injected.items():
             fitted = np.array([fit[name] for fit in fits])
-            mean = Estimate(fitted.mean(), fitted.std(ddof=1) / np.sqrt(TOYS))
-            rows.append({"decay": name.removeprefix("mu_"), "injected": value, **columns_of("fitted", mean, "error")})
+            mean = Estimate(fitted.mean(), fitted.std(ddof=1) / np.sqrt(TOYS)) if fits else None
+            row: Row = {"decay": name.removeprefix("mu_"), "injected": value, **columns_of("fitted", mean, "error")}
+            rows.append(row | {"status": "ok" if mean else EMPTY_TOYS})
         return rows
 
 

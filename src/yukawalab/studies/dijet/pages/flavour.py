@@ -88,6 +88,7 @@ def fit_section(tables: Tables, histograms: Histograms) -> Section:
         Column("decay", "Decay"),
         Column("injected", "Injected μ"),
         Column("fitted", "Mean fitted μ", "error"),
+        STATUS,
     ]
     return Section(
         "The fit",
