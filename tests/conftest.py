@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from yukawalab import cli
 
+sys.path.append(str(Path(__file__).parent))  # for `event_files`
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests themselves run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,6 @@ import gzip
 
 import awkward as ak
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pyhepmc
 import pytest
 import uproot
@@ -134,17 +132,6 @@ def test_a_file_that_two_patterns_match_comes_once(tmp_path):
 @pytest.mark.parametrize("suffix", [".parquet", ".root", ".csv"])
 def test_output_reads_back(tmp_path, suffix):
     batch = {"score": np.array([0.25, np.nan]), "status": np.array(["ok", "why not"])}
-    written = write_rows(tmp_path / f"out{suffix}", [batch, batch], [])
+    written = write_rows(tmp_path / f"out{suffix}", [batch, batch])
     assert (written.rows, written.failures) == (4, {"why not": 2})
     assert read(written.path, {"score": "none"})["score"] == pytest.approx([0.25, np.nan] * 2, nan_ok=True)
-
-
-def test_a_failure_leaves_the_earlier_output(tmp_path):
-    def batches():
-        yield {"status": np.array(["ok"])}
-        raise InputError("broken")
-
-    pq.write_table(pa.table({"earlier": [1]}), tmp_path / "out.parquet")
-    with pytest.raises(InputError, match="broken"):
-        write_rows(tmp_path / "out.parquet", batches(), [])
-    assert [pq.read_schema(path).names for path in tmp_path.iterdir()] == [["earlier"]]

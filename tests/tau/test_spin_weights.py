@@ -4,21 +4,23 @@ import math
 from pathlib import Path
 
 import numpy as np
-import pyhepmc
 import pytest
+from event_files import Row, boosted, on_shell, write_hepmc, write_lhe, write_tuple
 from hypothesis import given
 from hypothesis import strategies as st
 
 from yukawalab import api
+from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import Production
 from yukawalab.errors import InputError
+from yukawalab.events.files import open_file
 from yukawalab.events.model import offsets_from
 from yukawalab.events.record import Record, batch_rows
 from yukawalab.events.shards import write_columns
 from yukawalab.simulation.higgs_production import gluon_fusion_settings
 from yukawalab.simulation.pythia import start_pythia
 from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.spin_weights import IMPOSSIBLE, NO_CURRENT
+from yukawalab.studies.tau_cp.spin_weights import IMPOSSIBLE, NO_CURRENT, NOT_HIGGS, spin_weights
 from yukawalab.tau import decay_higgs, record_decays
 from yukawalab.tau.modes import MODES, TAU_MASS
 from yukawalab.tau.radiation import absorb_photons
@@ -34,47 +36,28 @@ CODES = {
 HIGGS = np.array([[math.hypot(125, 30, 80), 30.0, 0.0, 80.0]])
 
 
-def on_shell(momentum, mass):
-    return np.array([math.hypot(mass, *momentum), *momentum])
-
-
-def event_rows(channel, charge=-1, seed=1):
+def event_rows(channel, charge=-1, seed=1, parent=HIGGS):
     """A Higgs decay as rows of [pdg, status, mother, four-momentum], and its true coefficients."""
-    decays = decay_higgs(channel, HIGGS, charge, np.random.default_rng(seed))
-    rows = [[25, 2, -1, HIGGS[0]]]
+    decays = decay_higgs(channel, parent, charge, np.random.default_rng(seed))
+    rows = [[25, 2, -1, parent[0]]]
     for tau in decays.taus:
-        sign, parent = -int(tau.charge[0]), len(rows)
+        sign, mother = -int(tau.charge[0]), len(rows)
         products = zip(
             (*CODES[tau.mode.name], 16), (*tau.products[0], tau.neutrino[0]), (*tau.mode.masses, 0), strict=True
         )
-        daughters = [[code if code == 111 else sign * code, 1, parent, on_shell(p, mass)] for code, p, mass in products]
+        daughters = [[code if code == 111 else sign * code, 1, mother, on_shell(p, mass)] for code, p, mass in products]
         rows += [[15 * sign, 2, 0, sum(row[3] for row in daughters)], *daughters[-2:], *daughters[:-2]]
     return rows, decays.coefficients[0]
-
-
-def write_lhe(path, events):
-    lines = [
-        '<LesHouchesEvents version="3.0">',
-        "<init>",
-        "2212 2212 6500 6500 0 0 0 0 3 1",
-        "1.0 0.1 1.0 1",
-        "</init>",
-    ]
-    for rows in events:
-        lines += ["<event>", f"{len(rows)} 1 1.0 125.0 0.0078 0.118"]
-        lines += [
-            f"{pdg} {status} {mother + 1} {mother + 1} 0 0 {px:.12e} {py:.12e} {pz:.12e} {energy:.12e} 0 0 9"
-            for pdg, status, mother, (energy, px, py, pz) in rows
-        ]
-        lines.append("</event>")
-    path.write_text("\n".join([*lines, "</LesHouchesEvents>\n"]))
-    return path
 
 
 @pytest.fixture
 def weights_of(tmp_path, read):
     def weights(events, **options):
-        found = read(api.spin_weights(write_lhe(tmp_path / "in.lhe", events), tmp_path / "out.parquet", **options))
+        found = read(
+            api.spin_weights(
+                write_lhe(tmp_path / "in.lhe", events, beams="2212 2212 6500 6500"), tmp_path / "out.parquet", **options
+            )
+        )
         return table.stacked(found, table.COEFFICIENTS), found["status"].tolist()
 
     return weights
@@ -215,18 +198,7 @@ def test_pythias_taus_show_their_mixing_angle_in_every_mode(pythia_events, weigh
 
 def test_hepmc_in_mev_gives_the_same_as_lhe(weights_of, tmp_path, read):
     events = [event_rows(channel)[0] for channel in ("a1-rho", "mu-a1_1p")]
-    with pyhepmc.open(tmp_path / "in.hepmc", "w") as file:
-        for rows in events:
-            event, vertices = pyhepmc.GenEvent(pyhepmc.Units.MEV, pyhepmc.Units.CM), {}
-            particles = [pyhepmc.GenParticle(1000 * np.roll(p, -1), pdg, status) for pdg, status, _, p in rows]
-            for particle, (_, _, mother, _) in zip(particles[1:], rows[1:], strict=True):
-                if mother not in vertices:
-                    vertices[mother] = pyhepmc.GenVertex()
-                    vertices[mother].add_particle_in(particles[mother])
-                vertices[mother].add_particle_out(particle)
-            for vertex in vertices.values():
-                event.add_vertex(vertex)
-            file.write(event)
+    write_hepmc(tmp_path / "in.hepmc", events, in_mev=True)
     found = read(api.spin_weights(tmp_path / "in.hepmc", tmp_path / "hepmc.parquet"))
     np.testing.assert_allclose(table.stacked(found, table.COEFFICIENTS), weights_of(events)[0], atol=1e-5)
 
@@ -240,7 +212,7 @@ def test_tauolas_own_files(samples, channel, tmp_path, read):
 
 
 def test_every_other_sample_file_gives_a_row_for_each_event(samples, tmp_path):
-    for path in sorted(set(samples.iterdir()) - set(samples.glob("tauola*"))):
+    for path in sorted(set(samples.glob("*.*")) - set(samples.glob("tauola*"))):
         written = api.spin_weights(path, tmp_path / "out.csv")
         assert written.rows == api.inspect(path)[0].events
         if path.name == "delphes-cepc-zh.root":  # it has 12 decays to taus, 9 of them in our modes
@@ -267,3 +239,71 @@ def test_a_table_in_mev_with_its_own_names_and_bad_rows(higgs, tmp_path, read):
         api.spin_weights(tmp_path / "in.parquet", tmp_path / "out.parquet", overrides=layout)
     with pytest.raises(InputError, match="choose from std, alt, bbr, rchl"):
         api.spin_weights(tmp_path / "in.parquet", tmp_path / "out.parquet", current="cleo")
+
+
+def weighed(path, **options):
+    (columns,) = spin_weights(open_file(path, TableLayout()), "std", **options)
+    return table.stacked(columns, table.COEFFICIENTS), columns["status"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "expected"),
+    [("sherpa-nunuh-tautau", 10, (1.513, -0.322, 0.357)), ("tauola-massive-neutrino", 40, (0.816, -0.056, -0.673))],
+)
+def test_other_generators_records(samples, name, row, expected):
+    # Sherpa's row was worked out with p(π±) − p(π0) as the ρ's current. Ours is its transverse part, as TAUOLA's is.
+    tolerance = 0.01 if name.startswith("sherpa") else 0.002
+    np.testing.assert_allclose(weighed(samples / f"faults/{name}.hepmc.gz")[0][row], expected, atol=tolerance)
+
+
+def test_the_taus_of_an_old_edm4hep_file(samples):
+    status = weighed(samples / "faults/edm4hep-spring2021.root")[1]
+    assert (len(status), status.count(record_decays.NO_PAIR)) == (100, 93)
+
+
+def test_taus_that_pass_through_one_vertex_with_the_whole_event(tmp_path):
+    rows, expected = event_rows("rho-pi")
+    taus, electron = [row_of(rows, 15), row_of(rows, -15)], len(rows)
+    rows += [[11, 11, -1, on_shell((0, 0, 100))], *([rows[tau][0], 11, 0, rows[tau][3]] for tau in taus)]
+    for tau in taus:
+        rows[tau][2] = (electron, electron + 1, electron + 2)
+    np.testing.assert_allclose(
+        weighed(write_hepmc(tmp_path / "in.hepmc", [rows], version="hepmc2"))[0][0], expected, atol=1e-4
+    )
+
+
+def test_a_massive_neutrino_that_is_slow_in_the_laboratory(tmp_path):
+    rows, expected = event_rows("rho-pi", parent=on_shell((0, 0, 10), 20)[None])
+    neutrino, tau = rows[row_of(rows, 16)], rows[row_of(rows, 15)][3]
+    at_rest = boosted(neutrino[3], tau * (1, -1, -1, -1))
+    neutrino[3] = boosted(on_shell(at_rest[1:], 0.01), tau)
+    against_it = on_shell(-60 * at_rest[1:] / at_rest[0], 1)  # the tau's velocity in the new laboratory
+    moved = [Row(*row[:3], boosted(boosted(row[3], tau * (1, -1, -1, -1)), against_it)) for row in rows]
+    np.testing.assert_allclose(weighed(write_hepmc(tmp_path / "in.hepmc", [moved]))[0][0], expected, atol=0.002)
+
+
+def test_only_a_record_can_vouch_for_a_higgs_boson_of_another_mass(tmp_path):
+    light, expected = event_rows("rho-a1", parent=on_shell((30, 0, 80), 91.2)[None])
+    events = [light, event_rows("rho-a1")[0]]
+    path = write_tuple(tmp_path / "pairs.txt", events)
+    found, status = weighed(path)
+    assert status == [NOT_HIGGS, "ok"]
+    assert np.isnan(found[0]).all()
+    found, status = weighed(path, higgs_mass=95)
+    assert status == ["ok", NOT_HIGGS]
+    np.testing.assert_allclose(found[0], expected, atol=1e-4)
+    assert weighed(write_hepmc(tmp_path / "in.hepmc", events))[1] == ["ok", "ok"]
+
+
+def test_a_table_of_z_decays_gets_no_higgs_weights(samples):
+    assert set(weighed(samples / "faults/z-to-tautau.parquet")[1]) == {NOT_HIGGS}
+
+
+def test_joined_tuple_files(tmp_path):
+    events, expected = zip(*(event_rows("rho-a1", seed=seed) for seed in range(3)), strict=True)
+    text = write_tuple(tmp_path / "one.txt", events).read_text()
+    (tmp_path / "two.txt").write_text(2 * text)
+    np.testing.assert_allclose(weighed(tmp_path / "two.txt")[0], 2 * expected, atol=1e-4)
+    (tmp_path / "two.txt").write_text(text + text[: text.index("Analysed")])
+    with pytest.raises(InputError, match="truncated or damaged at event 6"):
+        weighed(tmp_path / "two.txt")

@@ -11,7 +11,7 @@ from yukawalab.config.base import TableLayout
 from yukawalab.errors import InputError
 from yukawalab.events.readers.base import EventFile, decompressed, naming_failures
 from yukawalab.events.readers.delphes import DelphesFile
-from yukawalab.events.readers.edm4hep import RECONSTRUCTED, Edm4hepFile
+from yukawalab.events.readers.edm4hep import GENERATED, Edm4hepFile
 from yukawalab.events.readers.hepmc import HepMCFile
 from yukawalab.events.readers.lhe import LHEFile
 from yukawalab.events.readers.own import ParticleShard
@@ -81,6 +81,8 @@ def _open_root(path: Path, layout: TableLayout) -> AnyFile:
             raise EOFError(f"it has {path.stat().st_size} of its {file.file.fEND} bytes")
         if DelphesFile.tree in file:
             return DelphesFile(path)
-        if file.classnames(cycle=False).get(Edm4hepFile.tree) == "TTree" and RECONSTRUCTED in file[Edm4hepFile.tree]:
-            return Edm4hepFile(path)
+        if file.classnames(cycle=False).get(Edm4hepFile.tree) == "TTree":
+            branches = set(file[Edm4hepFile.tree].keys(full_paths=False))
+            if branches & {Edm4hepFile.measured_branch, *(f"{name}.generatorStatus" for name in GENERATED)}:
+                return Edm4hepFile(path)
     return RootTable(path, layout)

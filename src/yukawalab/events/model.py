@@ -81,6 +81,13 @@ def stacked(particles: Particles, fields: tuple[str, ...] = MOMENTUM) -> Floats:
     return np.stack([flat(particles, field) for field in fields], axis=1, dtype=np.float64)
 
 
+def transformed(particles: Particles, matrix: Floats) -> Particles:
+    """With a Lorentz transformation applied to their momenta."""
+    columns = {name: flat(particles, name) for name in particles.fields}
+    momenta = (stacked(particles) @ matrix.T).astype(columns["E"].dtype)
+    return jagged(offsets_of(particles), columns | named(MOMENTUM, momenta))
+
+
 def named(fields: tuple[str, ...], rows: Floats) -> dict[str, Floats]:
     """The inverse of `stacked`, as flat columns."""
     return dict(zip(fields, rows.T, strict=True))

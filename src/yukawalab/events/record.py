@@ -1,17 +1,19 @@
 """A generator's record of a batch of events, whatever wrote it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.events.beams import Beams, typical_beams
 from yukawalab.events.model import MOMENTUM, VERTEX, Events, Particles, event_of_each, jagged, make_events
 from yukawalab.events.species import charges
 
 STABLE, DECAYED, BEAM = 1, 2, 4  # HepMC's status codes; the larger ones below are Pythia's
+MATRIX_ELEMENT = 3  # in Sherpa and Pythia 6
 HARD_OUTGOING = 23
 BEFORE_HADRONS = range(71, 80)
 HEAVY_BOSONS = (23, 24, 25)
@@ -48,15 +50,27 @@ class Record:
         """c t, x, y and z of each event's hard process, which a beam spot moves away from the origin."""
         return [self._first_of(values, self._is_hard) for values in self.vertex]
 
-    def beams(self) -> "Beams | None":
-        """Those of the first event: its marked beams, or else two opposite particles along z at its start."""
-        rows = np.flatnonzero(self.status[: self.offsets[1]] == BEAM)
-        if len(rows) != 2:
-            rows = np.arange(min(2, self.offsets[1]))
-        energy, px, py, pz = (values[rows].astype(float) for values in self.momentum)
-        if len(rows) < 2 or pz[0] * pz[1] >= 0 or (np.hypot(px, py) > 0.05 * energy).any():
+    def beams(self) -> Beams | None:
+        """From each event's marked beams, or else two opposite particles near the z axis at its start."""
+        event, is_marked = event_of_each(self.offsets), self.status == BEAM
+        has_marks = np.bincount(event, is_marked, len(self.offsets) - 1) == 2
+        is_at_start = (np.arange(len(event)) - self.offsets[event] < 2) & (np.diff(self.offsets) >= 2)[event]
+        rows = np.flatnonzero(is_marked & has_marks[event] if has_marks.any() else is_at_start).reshape(-1, 2)
+        pairs = np.stack([values[rows] for values in self.momentum], axis=-1, dtype=float)
+        is_along_z = (np.hypot(pairs[..., 1], pairs[..., 2]) <= 0.05 * pairs[..., 0]).all(axis=1)
+        are_beams = is_along_z & (pairs[:, 0, 3] * pairs[:, 1, 3] < 0)
+        if 2 * are_beams.sum() <= len(rows):
             return None
-        return Beams((int(self.pdg[rows[0]]), int(self.pdg[rows[1]])), float(2 * np.sqrt(energy.prod())))
+        rows, pairs = rows[are_beams], pairs[are_beams]
+        is_exchanged = pairs[:, 0, 3] * pairs[0, 0, 3] < 0
+        pairs[is_exchanged] = pairs[is_exchanged, ::-1]
+        return Beams.of((int(self.pdg[rows[0, 0]]), int(self.pdg[rows[0, 1]])), typical_beams(pairs))
+
+    def transformed(self, matrix: Floats) -> "Record":
+        """By a Lorentz transformation."""
+        return replace(
+            self, momentum=list(matrix @ np.array(self.momentum)), vertex=list(matrix @ np.array(self.vertex))
+        )
 
     @cached_property
     def _mother_species(self) -> Ints:
@@ -68,7 +82,12 @@ class Record:
         species, mother = np.abs(self.pdg), self._mother_species
         is_parton = ((species >= 1) & (species <= 5)) | (species == 15) | (species == 21)
         from_boson = (mother >= HEAVY_BOSONS[0]) & (mother <= HEAVY_BOSONS[-1])
-        return np.asarray(is_parton & (from_boson | (self.status == HARD_OUTGOING)))
+        is_hard = self.status == HARD_OUTGOING
+        # Each generator has its own mark. Herwig has none, and its partons come straight from the leptons or a γ*.
+        for next_best in (self.status == MATRIX_ELEMENT, (mother == 11) | (mother == 22)):
+            is_unmarked = np.diff(np.searchsorted(np.flatnonzero(is_hard), self.offsets)) == 0
+            is_hard |= next_best & np.repeat(is_unmarked, np.diff(self.offsets))
+        return np.asarray(is_parton & (from_boson | is_hard))
 
     def _first_of(self, values: Floats | Ints, chosen: Mask) -> Floats:
         """For each event, the value of its first chosen row, or 0."""
@@ -79,16 +98,6 @@ class Record:
     def _select(self, rows: Ints, **columns: Any) -> Particles:
         momentum = {name: values[rows] for name, values in zip(MOMENTUM, self.momentum, strict=True)}
         return jagged(np.searchsorted(rows, self.offsets), {"pdg": self.pdg[rows]} | momentum | columns)
-
-
-@dataclass(frozen=True)
-class Beams:
-    pdg: tuple[int, int]
-    energy_gev: float  # of the collision
-
-    def __str__(self) -> str:
-        names = {11: "e-", -11: "e+", 13: "mu-", -13: "mu+", 2212: "p", -2212: "anti-p"}
-        return f"{' '.join(names.get(code, str(code)) for code in self.pdg)} at {self.energy_gev:.5g} GeV"
 
 
 def batch_rows(local: Ints, offsets: Ints) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from particle import PDGID
 
-from yukawalab.arrays import Ints
+from yukawalab.arrays import Ints, Mask
 
 
 def charges(pdg: Ints) -> Ints:
@@ -15,6 +15,11 @@ def charges(pdg: Ints) -> Ints:
     encoded = pa.array(pdg).dictionary_encode()
     table = np.array([_charge(code) for code in encoded.dictionary.to_pylist()], dtype=np.int8)
     return np.asarray(table[encoded.indices.to_numpy()])
+
+
+def is_quark_or_gluon(pdg: Ints) -> Mask:
+    species = np.abs(pdg)
+    return np.asarray(((species >= 1) & (species <= 6)) | (species == 21))
 
 
 @cache

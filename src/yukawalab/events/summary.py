@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from yukawalab.events.beams import Beams
 from yukawalab.events.files import AnyFile
 from yukawalab.events.readers.tables import TableFile
-from yukawalab.events.record import Beams
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.events.model import event_of_each
 from yukawalab.events.record import Record
-from yukawalab.kinematics.momenta import invariant_mass, sums_by
+from yukawalab.kinematics.momenta import invariant_mass, root, sums_by
 from yukawalab.tau.modes import MODES, NEUTRAL_PION_MASS
 from yukawalab.tau.radiation import absorb_photons
 
@@ -32,6 +32,7 @@ _PRODUCTS = {  # of a τ−, in the order of each mode
     "a1_1p": (111, 111, -211),
 }
 _MOST_RESTORED = 0.1  # GeV
+_HEAVIEST_NEUTRINO = 0.05  # GeV; TAUOLA's has 0.01
 _OMEGA_MASSES = (0.63, 0.93)  # GeV: a π0 and a photon here are τ → πων, and not a ρ that radiated
 
 
@@ -81,6 +82,8 @@ def find_decays(record: Record) -> RecordDecays:
     is_neutral = np.isin(species[rows], (_PHOTON, 111))
     codes = np.where(is_neutral, species[rows], record.pdg[rows] * np.sign(record.pdg[parents]))
     momenta = np.stack([values[rows] for values in record.momentum], axis=1, dtype=float)
+    is_neutrino, totals = codes == _NEUTRINO, sums_by(slot_of[parents], momenta, 2 * events)
+    momenta[is_neutrino] = _massless(momenta[is_neutrino], totals[slot_of[parents[is_neutrino]]])
     modes, products, neutrinos, is_hard = _sorted_products(slot_of[parents], codes, momenta, 2 * events)
 
     flights = np.zeros((2 * events, 3))
@@ -95,6 +98,18 @@ def find_decays(record: Record) -> RecordDecays:
     }
     both = (values.reshape(events, 2, *values.shape[1:]) for values in (modes, products, neutrinos, flights))
     return RecordDecays(next(both), next(both), next(both), next(both), problems)
+
+
+def _massless(neutrinos: Floats, taus: Floats) -> Floats:
+    """With the same three-momentum in the tau's rest frame.
+
+    Dropping the mass in the laboratory instead would move a fast tau far off its mass shell.
+    """
+    mass, tau_mass = invariant_mass(neutrinos), invariant_mass(taus)
+    velocity = taus / np.where(tau_mass > 0, tau_mass, np.inf)[:, None]
+    energy_at_rest = (neutrinos * velocity) @ (1, -1, -1, -1)
+    excess = np.where(mass < _HEAVIEST_NEUTRINO, energy_at_rest - root(energy_at_rest**2 - mass**2), 0)
+    return np.asarray(neutrinos - excess[:, None] * velocity)
 
 
 def _sorted_products(tau: Ints, codes: Ints, momenta: Floats, taus: int) -> tuple[Floats, Floats, Floats, Mask]:

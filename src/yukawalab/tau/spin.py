@@ -21,6 +21,7 @@ from yukawalab.kinematics.lorentz import (
     to_rest_frame,
     unit3,
 )
+from yukawalab.kinematics.momenta import invariant_mass
 from yukawalab.tau.arguments import checked_charges, checked_products
 from yukawalab.tau.currents import hadronic_current, spin_analyser, total_momentum
 from yukawalab.tau.modes import LEPTON, TAU_MASS, Mode, current_code
@@ -167,6 +168,15 @@ def _kernel_side(taus: TrueTaus) -> _Side:
         np.array(taus.mode.masses),
         taus.mode.code,
     )
+
+
+def pair_mass(first: TrueTaus, second: TrueTaus) -> Floats:
+    total = np.zeros((len(first.neutrino), 4))
+    for taus in (first, second):
+        momenta = np.concatenate([taus.products, taus.neutrino[:, None]], axis=1, dtype=float)
+        total[:, 0] += np.hypot(np.linalg.norm(momenta, axis=2), (*taus.mode.masses, 0.0)).sum(axis=1)
+        total[:, 1:] += momenta.sum(axis=1)
+    return invariant_mass(total)
 
 
 def spin_weights(first: TrueTaus, second: TrueTaus, current: str = "std") -> SpinWeights:

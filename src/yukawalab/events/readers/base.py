@@ -6,15 +6,18 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, TypeVar
+from typing import IO, Any, Literal, NamedTuple, TypeVar
 
 import fsspec
 import numpy as np
 
 from yukawalab.arrays import Floats
 from yukawalab.errors import InputError
+from yukawalab.events.beams import Beams
+from yukawalab.events.checks import check_measured, check_record
+from yukawalab.events.hard_events import HardEvents
 from yukawalab.events.model import Events, Particles, make_events
-from yukawalab.events.record import Beams, Record
+from yukawalab.events.record import Record
 
 BATCH_EVENTS = 1000
 FB_PER_PB = 1000.0
@@ -32,6 +35,7 @@ class Batch:
     readings: Floats | None = None
     spin_weight: Floats | None = None  # of a TUPLE file; it is no event weight
     stored: Events | None = None  # of our own shards, which keep the truth but not the record
+    hard: HardEvents | None = None  # of an LHE file
 
     def events(self, particles: Particles) -> Events:
         if self.stored is not None:
@@ -63,6 +67,10 @@ class EventFile(InputFile, ABC):
                     raise InputError(
                         f"{self.path}: event {total + np.argmin(np.isfinite(batch.weight)) + 1} has no finite weight"
                     )
+                if batch.record is not None:
+                    check_record(self.path, total, batch.record)
+                if batch.measured is not None:
+                    check_measured(self.path, total, batch.measured)
                 total += len(batch.weight)
                 self._done[0] = total
                 yield batch
@@ -99,6 +107,24 @@ def decompressed(path: Path) -> AbstractContextManager[IO[bytes]]:
 def plausible_cross_section(picobarns: float) -> float | None:
     """In fb. Programs that do not know the cross section leave 0, −1 or uninitialised memory."""
     return picobarns * FB_PER_PB if 1e-12 < picobarns < 1e13 else None
+
+
+class Estimate(NamedTuple):
+    """The cross section that one run of a generator gives."""
+
+    picobarns: float
+    error: float
+    events: int
+
+
+def joint_cross_section(runs: Sequence[Estimate]) -> float | None:
+    """In fb, of files joined into one. It is None if they disagree, as different processes do."""
+    runs = [run for run in runs if run.events]
+    if not runs or not all(plausible_cross_section(run.picobarns) for run in runs):
+        return None
+    mean = float(np.average([run.picobarns for run in runs], weights=[run.events for run in runs]))
+    disagree = any(abs(run.picobarns - mean) > 0.05 * mean + 4 * abs(run.error) for run in runs)
+    return None if disagree else plausible_cross_section(mean)
 
 
 @contextmanager

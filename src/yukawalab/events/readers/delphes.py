@@ -9,18 +9,23 @@ from yukawalab.events.readers.root_tree import MM_PER_SECOND, Slice, TreeFile, m
 from yukawalab.events.record import Record, batch_rows
 from yukawalab.kinematics.constants import PION_MASS
 
+PLACEHOLDER_PB = 1.0  # DelphesLHEF writes it when it finds no cross section
+
 
 class DelphesFile(TreeFile):
     format = "Delphes"
     tree = "Delphes"
-    record_branch = "Particle.PID"
+    measured_branch = "EFlowTrack.PT"
 
     def _weights(self, part: Slice) -> Floats:
         if "Event.CrossSection" in part:
-            self.cross_section_fb = plausible_cross_section(float(part["Event.CrossSection"][-1]))
+            picobarns = float(part["Event.CrossSection"][-1])
+            self.cross_section_fb = None if picobarns == PLACEHOLDER_PB else plausible_cross_section(picobarns)
         return part["Event.Weight"].astype(float) if "Event.Weight" in part else np.ones(part.events)
 
-    def _record(self, part: Slice) -> Record:
+    def _record(self, part: Slice) -> Record | None:
+        if "Particle.PID" not in part:
+            return None
         offsets = part.offsets("Particle.PID")
         return Record(
             offsets,

@@ -1,4 +1,4 @@
-"""EDM4hep files of the FCC's fast simulation, in the layouts before and after version 0.99."""
+"""EDM4hep files of a generator or of the FCC's fast simulation, in the layouts before and after version 0.99."""
 
 import numpy as np
 
@@ -6,8 +6,12 @@ from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.events.model import Kind, Particles, event_of_each
 from yukawalab.events.readers.root_tree import Slice, TreeFile, measured_particles
 from yukawalab.events.record import Record, batch_rows
+from yukawalab.kinematics.momenta import size
 
 RECONSTRUCTED = "ReconstructedParticles"
+GENERATED = ("Particle", "MCParticles", "MCParticle")  # as Delphes, Key4hep and LCIO name the generator's record
+MM_PER_NANOSECOND = 299.792458
+COVARIANCES = ("[21]", ".values[21]", "[15]")  # each starts with the variance of D0
 LEPTON_MASSES = {
     Kind.ELECTRON: 0.000511,
     Kind.MUON: 0.10566,
@@ -17,7 +21,7 @@ LEPTON_MASSES = {
 class Edm4hepFile(TreeFile):
     format = "EDM4hep"
     tree = "events"
-    record_branch = "Particle.PDG"
+    measured_branch = f"{RECONSTRUCTED}.energy"
 
     def _weights(self, part: Slice) -> Floats:
         if "EventHeader.weight" not in part:
@@ -25,20 +29,23 @@ class Edm4hepFile(TreeFile):
         weights = part["EventHeader.weight"].astype(float)
         return weights if weights.any() else np.ones(part.events)  # a writer that sets none leaves zeros
 
-    def _record(self, part: Slice) -> Record:
-        offsets = part.offsets("Particle.PDG")
-        has_parent, parent = _first_link(part, "Particle", "parents", "Particle#0.index", "_Particle_parents.index")
-        momentum = [part[f"Particle.momentum.{axis}"].astype(float) for axis in "xyz"]
-        energy = np.hypot(np.linalg.norm(momentum, axis=0), part["Particle.mass"])
-        vertex = [np.zeros(len(energy)), *(part[f"Particle.vertex.{axis}"] for axis in "xyz")]
-        mother = batch_rows(np.where(has_parent, parent, -1), offsets)
+    def _record(self, part: Slice) -> Record | None:
+        name = next((name for name in GENERATED if f"{name}.PDG" in part), None)
+        if name is None:
+            return None
+        offsets = part.offsets(f"{name}.PDG")
+        has_parent, parent = _first_link(part, name, "parents", f"{name}#0.index", f"_{name}_parents.index")
+        momentum = [part[f"{name}.momentum.{axis}"].astype(float) for axis in "xyz"]
+        energy = np.hypot(np.linalg.norm(momentum, axis=0), part[f"{name}.mass"])
+        # Only our own detector needs the time.
+        time = part[f"{name}.time"] * MM_PER_NANOSECOND if self.level == "generator" else np.zeros(len(energy))
         return Record(
             offsets,
-            part["Particle.PDG"],
-            part["Particle.generatorStatus"],
-            mother,
+            part[f"{name}.PDG"],
+            part[f"{name}.generatorStatus"],
+            batch_rows(np.where(has_parent, parent, -1), offsets),
             [energy, *momentum],
-            vertex,
+            [time, *(part[f"{name}.vertex.{axis}"] for axis in "xyz")],
         )
 
     def _measured(self, part: Slice, details: bool) -> tuple[Particles, Floats]:
@@ -46,6 +53,8 @@ class Edm4hepFile(TreeFile):
         fields = ("energy", "momentum.x", "momentum.y", "momentum.z")
         momenta = np.stack([part[f"{RECONSTRUCTED}.{field}"] for field in fields], axis=1)
         charge, mass = np.rint(part[f"{RECONSTRUCTED}.charge"]), part[f"{RECONSTRUCTED}.mass"]
+        lacks_energy = (momenta[:, 0] >= 0) & (momenta[:, 0] < 0.999 * size(momenta))  # some writers give tracks none
+        momenta[:, 0] = np.where(lacks_energy, np.hypot(size(momenta), mass), momenta[:, 0])
         is_photon = part[part.first_of(f"{RECONSTRUCTED}.PDG", f"{RECONSTRUCTED}.type")] == 22
         kind = np.select(
             [
@@ -64,7 +73,7 @@ class Edm4hepFile(TreeFile):
             states = part.first_of("EFlowTrack_1.D0", "_EFlowTrack_trackStates.D0").removesuffix(".D0")
             row = part.offsets("EFlowTrack.type")[event] + track
             state = part.offsets(f"{states}.D0")[event] + part["EFlowTrack.trackStates_begin"][row]
-            covariance = part[part.first_of(f"{states}.covMatrix[21]", f"{states}.covMatrix.values[21]")]
+            covariance = part[part.first_of(*(f"{states}.covMatrix{layout}" for layout in COVARIANCES))]
             # EDM4hep's D0 points along (−sin φ, cos φ).
             columns = [-part[f"{states}.D0"], part[f"{states}.Z0"], np.sqrt(covariance[:, 0])]
             impact[has_track] = np.stack(columns, axis=1)[state]

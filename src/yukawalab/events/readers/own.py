@@ -5,8 +5,8 @@ from functools import cached_property
 
 import awkward as ak
 
+from yukawalab.events.beams import Beams
 from yukawalab.events.readers.base import Batch, EventFile
-from yukawalab.events.record import Beams
 from yukawalab.events.shards import event_batches, read_normalisation
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.errors import InputError
+from yukawalab.events.beams import Beams
 from yukawalab.events.model import (
     MOMENTUM,
     TRACK,
@@ -25,9 +26,10 @@ from yukawalab.events.model import (
     offsets_of,
 )
 from yukawalab.events.readers.base import Batch, EventFile, naming_failures
-from yukawalab.events.record import Beams, Record
+from yukawalab.events.record import Record
 
 TREE_BATCH_EVENTS = 4000
+BEAM_EVENTS = 200  # enough to see past the beams' spread
 NOTHING = (1e-9, 1e-9, 0, 0)  # in place of an object without energy, which has no direction
 MM_PER_SECOND = 299_792_458e3
 
@@ -71,21 +73,30 @@ class Slice:
 
 
 class TreeFile(EventFile):
-    level = "detector"
+    """One without measured particles is read at generator level."""
+
     tree: str
-    record_branch: str  # one that is there if the generator's record is
+    measured_branch: str  # one that is there if measured particles are
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.level = "detector" if self.measured_branch in self._tree()[0] else "generator"
 
     @cached_property
     def beams(self) -> Beams | None:
         with naming_failures(self.path):
-            for first in self._slices(1):
-                return self._record(first).beams() if self.record_branch in first else None
+            for first in self._slices(BEAM_EVENTS):
+                record = self._record(first)
+                return record.beams() if record else None
         return None
 
     def _read(self, truth: bool) -> Iterator[Batch]:
         for part in self._slices(TREE_BATCH_EVENTS):
             try:
-                record = self._record(part) if truth and self.record_branch in part else None
+                record = self._record(part) if truth or self.level == "generator" else None
+                if record and self.level == "generator":
+                    yield Batch(self._weights(part), record)
+                    continue
                 measured, readings = self._measured(part, details=truth)
                 if record:
                     measured = _from_collision(measured, record.collision_points())
@@ -93,9 +104,12 @@ class TreeFile(EventFile):
             except KeyError as error:
                 raise InputError(f"{self.path} lacks the branch {error}, which a {self.format} file needs") from None
 
-    def _slices(self, size: int) -> Iterator[Slice]:
+    def _tree(self) -> tuple[dict[str, Any], int]:
         status = self.path.stat()
-        branches, entries = _open_tree(self.path.resolve(), self.tree, (status.st_size, status.st_mtime_ns))
+        return _open_tree(self.path.resolve(), self.tree, (status.st_size, status.st_mtime_ns))
+
+    def _slices(self, size: int) -> Iterator[Slice]:
+        branches, entries = self._tree()
         for start in range(0, entries, size):
             yield Slice(branches, start, min(start + size, entries))
 
@@ -103,7 +117,8 @@ class TreeFile(EventFile):
     def _weights(self, part: Slice) -> Floats: ...
 
     @abstractmethod
-    def _record(self, part: Slice) -> Record: ...
+    def _record(self, part: Slice) -> Record | None:
+        """None if the file does not hold the generator's record."""
 
     @abstractmethod
     def _measured(self, part: Slice, details: bool) -> tuple[Particles, Floats]:
@@ -132,6 +147,6 @@ def measured_particles(offsets: Ints, kind: Ints, charge: Ints, momenta: Floats,
     """`impact` has d0, z0 and their error. Where the error is 0 they are unsmeared truth, and are dropped."""
     track = np.zeros((len(kind), len(TRACK)), np.float32)
     track[:, :3] = np.where(impact[:, 2:] > 0, impact, 0)
-    momenta = np.where(momenta[:, :1] > 0, momenta, NOTHING)
+    momenta = np.where(momenta[:, :1] == 0, NOTHING, momenta)
     labels = {"kind": kind.astype(np.int8), "charge": charge.astype(np.int8)}
     return jagged(offsets, labels | named(MOMENTUM, momenta.astype(np.float32)) | named(TRACK, track))

@@ -26,7 +26,7 @@ class TupleFile(EventFile):
             yield Batch(np.ones(len(events)), record, spin_weight=np.array([weight for weight, _ in events]))
 
     def _events(self) -> Iterator[tuple[float, list[list[float]]]]:
-        weight, particles = None, list[list[float]]()
+        weight, particles, is_closed = None, list[list[float]](), False
         with decompressed(self.path) as file:
             for line in file:
                 if b"TUPLE" in line or FOOTER in line:
@@ -34,13 +34,13 @@ class TupleFile(EventFile):
                         if [row[4] for row in particles if abs(row[4]) == 16] != [16, -16] or particles[0][4] != 16:
                             raise ValueError("each tau should start with its neutrino, and the τ− come first")
                         yield weight, particles
-                    if FOOTER in line:
-                        return
-                    weight, particles = float(line.split()[-1]), []
+                    is_closed = b"TUPLE" not in line  # another file may follow, with its log
+                    weight, particles = None if is_closed else float(line.split()[-1]), []
                 elif weight is not None and line.strip() and not line.lstrip().startswith(b"Analysed:"):
                     px, py, pz, energy, pdg = map(float, line.split())
                     particles.append([energy, px, py, pz, pdg])
-        raise EOFError(f"the closing line '{FOOTER.decode()}: N' is missing")
+        if not is_closed:
+            raise EOFError(f"the closing line '{FOOTER.decode()}: N' is missing")
 
 
 def _with_parents(rows: Floats, counts: Ints) -> Record:

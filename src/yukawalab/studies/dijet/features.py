@@ -7,6 +7,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
+from yukawalab.events.checks import check_multiplicity
 from yukawalab.events.model import MEASURED, Events, jagged, make_events
 from yukawalab.events.shards import Columns, event_batches, read_normalisation, stream_columns
 from yukawalab.jets.clustering import Durham
@@ -19,6 +20,7 @@ BATCH = 1000  # events; FastJet keeps the history of each
 
 def event_variables(events: Events, energy: float, with_shapes: bool) -> Columns:
     """Columns that start with true_ are truth, which only labels and yields may use."""
+    check_multiplicity("particles", 0, events["particles"])
     starts = range(0, len(events), BATCH)
     batches = [_batch(events[start : start + BATCH], energy, with_shapes) for start in starts]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

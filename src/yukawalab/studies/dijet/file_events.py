@@ -1,22 +1,23 @@
 """The user's files in the event model: showered and detected as far as each one needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-import awkward as ak
 import numpy as np
 
 from yukawalab.config.detector import Detector
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.errors import InputError
+from yukawalab.events.checks import check_multiplicity, refuse_events
 from yukawalab.events.files import AnyFile
-from yukawalab.events.model import Events
-from yukawalab.events.readers.base import EventFile
+from yukawalab.events.model import Events, Particles, event_of_each, flat, offsets_of, transformed
+from yukawalab.events.readers.base import Batch, EventFile
 from yukawalab.events.readers.lhe import LHEFile
+from yukawalab.events.species import is_quark_or_gluon
 from yukawalab.simulation.detector import detect
 from yukawalab.simulation.file_identification import identify
-from yukawalab.simulation.shower import shower
+from yukawalab.simulation.file_shower import shower_file
 from yukawalab.studies.dijet.samples import shared_settings
 
 ENERGY_TOLERANCE = 0.01  # room for the beams' own spread
@@ -46,21 +47,46 @@ def check_beams(file: AnyFile, energy: float) -> None:
     if abs(beams.energy_gev / energy - 1) > ENERGY_TOLERANCE:
         raise InputError(
             f"{file.path} has the beams {beams}, and the study {energy:g} GeV: "
-            f"set energy_gev = {beams.energy_gev:.0f}, or use other files"
+            f"use files of that energy, or set energy_gev = {beams.energy_gev:.0f} in a new study and run it"
         )
 
 
 def measured_events(file: EventFile, chain: Chain, seed: int, truth: bool = True) -> Iterator[Events]:
-    """A record for each of the file's events, in order. One that Pythia cannot shower has no particles."""
-    rng = np.random.default_rng(seed)
-    for batch in shower(file, chain.settings, seed) if isinstance(file, LHEFile) else file.batches(truth):
-        if batch.measured is None:
+    """Each of the file's events, in order and in the collision's frame. One that Pythia fails on has no particles."""
+    rng, first = np.random.default_rng(seed), 0
+    for batch in _in_collision_frame(file, chain, seed, truth):
+        particles = batch.measured
+        if particles is None:
             assert batch.record is not None
-            particles = detect(batch.record.stable_particles(), chain.card, rng)
-        elif batch.readings is None:
-            particles = batch.measured
-        else:
-            particles = identify(batch.measured, batch.readings, chain.card)
-        if not all(ak.all(np.isfinite(particles[name])) for name in particles.fields):
-            raise InputError(f"{file.path} holds a particle whose momentum or impact parameter is not finite")
+            generated = batch.record.stable_particles()
+            _check_generated(file, first, generated, chain.energy_gev)
+            particles = detect(generated, chain.card, rng)
+        check_multiplicity(file.path, first, particles)
         yield batch.events(particles)
+        first += len(batch.weight)
+
+
+def _in_collision_frame(file: EventFile, chain: Chain, seed: int, truth: bool) -> Iterator[Batch]:
+    if isinstance(file, LHEFile):
+        yield from shower_file(file, chain.settings, seed)
+        return
+    matrix = file.beams.to_collision if file.beams else None
+    for batch in file.batches(truth):
+        record, measured = batch.record, batch.measured
+        if batch.readings is not None:  # they were taken in the laboratory
+            measured = identify(measured, batch.readings, chain.card)
+        if matrix is not None:
+            record = None if record is None else record.transformed(matrix)
+            measured = None if measured is None else transformed(measured, matrix)
+        yield replace(batch, record=record, measured=measured)
+
+
+def _check_generated(file: EventFile, first: int, particles: Particles, energy: float) -> None:
+    check_multiplicity(file.path, first, particles)
+    is_parton = is_quark_or_gluon(flat(particles, "pdg"))
+    is_too_hard = flat(particles, "E") > energy
+    problems = {
+        "ends in quarks or gluons: hadronise the events, or give them as an LHE file": is_parton,
+        f"has a particle above the collision's {energy:g} GeV: check the file's units and energy": is_too_hard,
+    }
+    refuse_events(file.path, first, event_of_each(offsets_of(particles)), problems)
