@@ -108,6 +108,12 @@ def test_a_skim_cannot_add_weight(truth, card, write, sample):
         sample(write(events), sum_weights={"rho-pi": 1000})
 
 
+def test_pairs_of_another_mass_are_no_sample(truth, write, run, tmp_path):
+    sample = {"files": [str(write(truth))], "spin": "uncorrelated"}
+    with pytest.raises(InputError, match="the pair's mass is over"):
+        run("tau-cp", tmp_path / "run", ONE_CHANNEL | {"samples.mine": sample, "production.higgs_mass": 200.0})
+
+
 def test_the_smearing_follows_the_events_and_not_their_file(truth, write, features, tmp_path):
     write_columns(tmp_path / "other.parquet", truth)
     first, second = (features(path)["met_x"] for path in (write(truth), tmp_path / "other.parquet"))

@@ -44,6 +44,7 @@ class Reading:
     inputs: str
     current: str
     energy: float
+    higgs_mass: float
     layout: TableLayout
 
 
@@ -61,13 +62,13 @@ def _with_spin(file: AnyFile, reading: Reading) -> Iterator[tuple[Rows, Spin]]:
             raise InputError(
                 f"{file.path} has no column {TRUE}tau1_pi1_px: for measured pions set reconstructed = true"
             )
-        yield from ((rows, true_coefficients(rows, reading.current)) for rows in true_rows(file))
+        yield from ((rows, true_coefficients(rows, reading.current, reading.higgs_mass)) for rows in true_rows(file))
     elif sample.tauspinner_degrees is not None:
         for rows in measured_rows(file, reading.inputs, TAUSPINNER):
             yield rows, (tauspinner_coefficients(rows.columns, sample.tauspinner_degrees), {})
     elif not isinstance(file, TableFile) or file.has(f"{TRUE}tau1_pi1_px"):
         for rows, truth in zip(measured_rows(file, reading.inputs), true_rows(file), strict=True):
-            yield rows, true_coefficients(truth, reading.current)
+            yield rows, true_coefficients(truth, reading.current, reading.higgs_mass)
     elif file.has(table.COEFFICIENTS[0]):
         for rows in measured_rows(file, reading.inputs, table.COEFFICIENTS):
             yield rows, (table.stacked(rows.columns, table.COEFFICIENTS), {})

@@ -90,6 +90,7 @@ def _reading(study: TauStudy, sample: FileSample) -> file_samples.Reading:
         inputs,
         study.current,
         study.production.energy,
+        study.production.higgs_mass,
         study.tables,
     )
 
