@@ -1,5 +1,6 @@
 """The public functions, one for each command. Heavy libraries load only once the input has been checked."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -120,12 +121,21 @@ def features(
 
 
 def spin_weights(
-    files: Files, output: str | Path, *, current: str = "std", overrides: Overrides = None, overwrite: bool = False
+    files: Files,
+    output: str | Path,
+    *,
+    current: str = "std",
+    higgs_mass: float = 125.0,
+    overrides: Overrides = None,
+    overwrite: bool = False,
 ) -> "Written":
     """Write c0, c_cos and c_sin for each H → ττ event, with w(φ) = c0 + c_cos cos 2φ + c_sin sin 2φ."""
+    if not 0 < higgs_mass < math.inf:
+        raise InputError(f"--higgs-mass: give a positive mass in GeV, not {higgs_mass}")
+
     from yukawalab.studies.tau_cp import spin_weights as module
 
-    rows = partial(module.spin_weights, current=current)
+    rows = partial(module.spin_weights, current=current, higgs_mass=higgs_mass)
     return _write(output, overwrite, _open(files, load_layout(overrides)), rows)
 
 

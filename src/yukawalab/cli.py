@@ -114,11 +114,17 @@ def spin_weights(
     files: FilesArgument,
     output: RowsOption,
     current: Annotated[str, typer.Option(help="The three-pion current: std, alt, bbr or rchl.")] = "std",
+    higgs_mass: Annotated[
+        float, typer.Option(help="The Higgs boson's mass in GeV, for tables and TUPLE files.")
+    ] = 125.0,
     overrides: SetOption = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Compute the spin weight's coefficients for each H → ττ event."""
-    _announce(api.spin_weights(files, output, current=current, overrides=_parsed(overrides), overwrite=overwrite))
+    written = api.spin_weights(
+        files, output, current=current, higgs_mass=higgs_mass, overrides=_parsed(overrides), overwrite=overwrite
+    )
+    _announce(written)
 
 
 @app.command()

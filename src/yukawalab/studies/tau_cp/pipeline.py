@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from yukawalab.config.tau import TauStudy
-from yukawalab.errors import InputError
-from yukawalab.events.files import find_files, open_file
 from yukawalab.report.content import Outcome, Row, Tables
 from yukawalab.studies.tau_cp import fitting, judging
+from yukawalab.studies.tau_cp.checks import check
 from yukawalab.studies.tau_cp.evaluation import NOMINAL
-from yukawalab.studies.tau_cp.file_events import check_beams
 from yukawalab.studies.tau_cp.judging import Trial
 from yukawalab.studies.tau_cp.model_files import model_notes, read_json
 from yukawalab.studies.tau_cp.pages.report import build_report
@@ -22,15 +20,6 @@ from yukawalab.workflow.task import Task
 __all__ = ["check", "needs", "run"]
 
 Reader = Callable[[Task], Any]
-
-
-def check(study: TauStudy) -> None:
-    """The schema checks the rest."""
-    if study.selection.tau_pt + study.selection.pion_pt > study.production.energy / 4:
-        raise InputError("selection: no tau can pass these p_T cuts at this energy; they are in GeV")
-    for sample in study.samples.values():
-        for path in find_files(sample.files):
-            check_beams(open_file(path, study.tables), study.production.energy)
 
 
 def run(study: TauStudy, run: Run) -> Outcome | None:

@@ -1,7 +1,6 @@
 """The disk and memory that a tau study takes. The byte counts are rounded up from measured runs."""
 
 from yukawalab.config.tau import TauStudy
-from yukawalab.studies.tau_cp.checks import check_sizes_and_tables
 from yukawalab.studies.tau_cp.samples import EVENTS_IN_A_SHARD, SPLITS, expected_events
 from yukawalab.workflow.resources import Needs
 
@@ -21,7 +20,6 @@ _WEIGHT, _NODE = 20, 16  # with its gradient, Adam's moments and a copy; for eac
 
 
 def needs(study: TauStudy) -> Needs:
-    check_sizes_and_tables(study)  # the estimate counts the tables' rows, and overflows for absurd sizes
     sizes, measurements = study.sizes, len(study.measurements)
     networks = len(study.paper.feature_sets) * len(study.paper.detectors)
     disk, memory = 3 * _HIGGS * sizes.higgs_momenta + _REPORT, 0.0
