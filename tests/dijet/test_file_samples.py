@@ -78,7 +78,8 @@ def test_couplings_are_null_without_the_truth_that_they_need(run):
     }
     strange = run({"files": "signal.parquet", "cross_section_fb": 50, "higgs_decay": "ss"}, weights="fb")["couplings"]
     assert "true flavours" in strange[0]["status"]
-    assert strange[-1]["value"] == pytest.approx(1 + 1.96 * np.sqrt(0.96 * 25 + 0.7 * 100) / (0.96 * 25))
+    signal, background = strange[-1]["value"] * 0.96 * 25, 0.7 * 100  # at the limit, the likelihood ratio is 1.96²
+    assert 2 * (signal - background * np.log1p(signal / background)) == pytest.approx(1.96**2)
 
 
 @pytest.mark.parametrize(
