@@ -16,9 +16,9 @@ import numpy as np
 from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.dijet_simulation import plain_collisions
 from benchmarks.timing import finished_run, keep_to_one_core, seconds, yields_of
-from yukawalab.studies.dijet.features import variables_shard
-from yukawalab.studies.dijet.samples import collisions_of
-from yukawalab.studies.dijet.simulate import simulate_shard
+from yukawalab.analyses.couplings.features import variables_shard
+from yukawalab.analyses.couplings.productions import collisions_of
+from yukawalab.analyses.couplings.simulate import simulate_shard
 
 
 def our_seconds_per_event(study, name, events, folder):

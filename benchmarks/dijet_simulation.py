@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.timing import keep_to_one_core, seconds
+from yukawalab.analyses.couplings.features import variables_shard
+from yukawalab.analyses.couplings.productions import collisions_of
+from yukawalab.analyses.couplings.simulate import simulate_shard
 from yukawalab.config.load import load_study
-from yukawalab.simulation.detector import detect
-from yukawalab.simulation.generator import Generator
-from yukawalab.studies.dijet.features import variables_shard
-from yukawalab.studies.dijet.samples import collisions_of
-from yukawalab.studies.dijet.simulate import simulate_shard
+from yukawalab.detector.response import detect
+from yukawalab.generation.generator import Generator
 
 COLUMNS = ("Delphes", "ours", "Delphes detector", "its particle flow", "our detector")
 

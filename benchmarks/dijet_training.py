@@ -15,11 +15,11 @@ import torch
 
 import yukawalab
 from benchmarks.timing import RUNS, keep_to_one_core
+from yukawalab.analyses.couplings.methods.classifiers import Events
+from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.training import Recipe, Samples, cross_entropy, train
-from yukawalab.studies.dijet.classifiers import Events
-from yukawalab.studies.dijet.plan import Plan
 
 PAPER_RECIPE = Recipe(epochs=10, batch_size=32)
 

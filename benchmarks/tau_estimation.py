@@ -17,16 +17,16 @@ import numpy as np
 
 from benchmarks.tau_tools import rate
 from yukawalab import api
+from yukawalab.analyses.tau_cp import columns as table
+from yukawalab.analyses.tau_cp.estimators.estimation import estimate
+from yukawalab.analyses.tau_cp.estimators.integral_model import integral_columns, stored_spectrum
+from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
+from yukawalab.analyses.tau_cp.fit.evaluation import hypothesis_weights
+from yukawalab.analyses.tau_cp.trained import run_tables
 from yukawalab.config.tau import PAPER_CHANNELS
 from yukawalab.events.shards import read_columns
 from yukawalab.inference.auc import weighted_auc
-from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.estimation import estimate
-from yukawalab.studies.tau_cp.evaluation import hypothesis_weights
-from yukawalab.studies.tau_cp.integral_model import integral_columns, stored_spectrum
-from yukawalab.studies.tau_cp.model_files import Assumptions, model_notes
-from yukawalab.studies.tau_cp.trained import run_tables
-from yukawalab.tau.neutrino_integral import integrate_neutrinos
+from yukawalab.tau.integral.neutrinos import integrate_neutrinos
 
 INPUTS = "pions+met+ip"
 DRAWS = (32, 64)

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.tau_tools import command_cost, rate
 from yukawalab import api
+from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.config.tau import PAPER_CHANNELS, Production
-from yukawalab.simulation.higgs_production import generate_higgs
-from yukawalab.studies.tau_cp import columns as table
+from yukawalab.generation.higgs_production import generate_higgs
 from yukawalab.tau import decay_higgs
 
 EVENTS = 300_000

@@ -16,8 +16,8 @@ from pathlib import Path
 import torch
 
 from yukawalab import api
+from yukawalab.analyses.tau_cp.baseline.network import PaperSettings, train_paper_network
 from yukawalab.learning.networks import read_notes
-from yukawalab.studies.tau_cp.paper_network import PaperSettings, train_paper_network
 
 PAPER = PaperSettings("a1-rho", "phi+4vec+y+m", "split", "classes", "constant", [300] * 6, 50, [500], [0.2])
 OUR_EPOCHS = (6, 8, 10, 12, 24)

@@ -9,11 +9,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import yukawalab
+from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
+from yukawalab.analyses.couplings.files.dataset import Dataset
+from yukawalab.analyses.couplings.fit.yields import Yields
+from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
-from yukawalab.studies.dijet.dataset import Dataset
-from yukawalab.studies.dijet.plan import Plan
-from yukawalab.studies.dijet.variables import PAPER_VARIABLES
-from yukawalab.studies.dijet.yields import Yields
 
 RUNS = Path("runs")
 # A process inherits the peak memory of its parent, so a small one in between reports that of the command.

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from yukawalab import cli
 
-sys.path.append(str(Path(__file__).parent))  # for `event_files`
+pytest_plugins = ["tau_fixtures"]
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests themselves run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -25,7 +25,7 @@ def samples():
 @pytest.fixture(scope="session")
 def tiny():
     """Overrides for the smallest run, by the study's kind."""
-    folders = {"dijet": "dijet", "tau-cp": "tau"}
+    folders = {"dijet": "analyses/couplings", "tau-cp": "analyses/tau_cp"}
     return {
         kind: tomllib.loads((Path(__file__).parent / name / "tiny.toml").read_text()) for kind, name in folders.items()
     }

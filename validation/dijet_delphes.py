@@ -14,7 +14,9 @@ import yukawalab
 from benchmarks.timing import RUNS, finished_run
 from yukawalab.workflow.results import read_results
 
-DELPHES = json.loads((Path(__file__).parents[1] / "tests/dijet/data/delphes-cepc.json").read_text())["processes"]
+DELPHES = json.loads((Path(__file__).parents[1] / "tests/analyses/couplings/data/delphes-cepc.json").read_text())[
+    "processes"
+]
 
 
 def within_limit(entry, other):

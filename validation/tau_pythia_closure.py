@@ -14,17 +14,17 @@ from pathlib import Path
 
 import numpy as np
 
+from yukawalab.analyses.tau_cp import columns as table
+from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
+from yukawalab.analyses.tau_cp.estimators.estimation import estimate
+from yukawalab.analyses.tau_cp.estimators.model_files import read_json
+from yukawalab.analyses.tau_cp.training import models_of
+from yukawalab.analyses.tau_cp.trials import is_fitted, trials_of
 from yukawalab.config.load import load_study
+from yukawalab.generation.higgs_production import gluon_fusion_settings
+from yukawalab.generation.pythia import start_pythia
 from yukawalab.inference.mixing_angle import bin_index, information
 from yukawalab.inference.mixing_angle_fit import fit_counts, wrapped
-from yukawalab.simulation.higgs_production import gluon_fusion_settings
-from yukawalab.simulation.pythia import start_pythia
-from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.estimation import estimate
-from yukawalab.studies.tau_cp.judging import is_fitted, trials_of
-from yukawalab.studies.tau_cp.model_files import read_json
-from yukawalab.studies.tau_cp.simulation import observe
-from yukawalab.studies.tau_cp.training import models_of
 from yukawalab.tau import true_taus
 
 DEGREES = (0, 20, -20, 45, 90)

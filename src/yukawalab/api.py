@@ -16,12 +16,12 @@ from yukawalab.errors import InputError
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from yukawalab.events.files import AnyFile
-    from yukawalab.events.output import Written
     from yukawalab.events.shards import Columns
-    from yukawalab.events.summary import FileSummary
+    from yukawalab.formats.files import AnyFile
+    from yukawalab.formats.rows import Written
+    from yukawalab.formats.summary import FileSummary
+    from yukawalab.report.comparison import Comparison
     from yukawalab.report.content import Tables
-    from yukawalab.studies.comparison import Comparison
 
 Files = str | Path | Sequence[str | Path]  # names or globs
 Overrides = Mapping[str, object] | None  # dotted keys of a study file, and their values
@@ -106,7 +106,7 @@ def init(study: str | Path, output: str | Path | None = None) -> Path:
 
 def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]":
     """The format, events, beams, units and weights of each file. `overrides` may set the keys under `tables`."""
-    from yukawalab.events.summary import summarise
+    from yukawalab.formats.summary import summarise
 
     return [summarise(file) for file in _open(files, load_layout(overrides))]
 
@@ -133,7 +133,7 @@ def spin_weights(
     if not 0 < higgs_mass < math.inf:
         raise InputError(f"--higgs-mass: give a positive mass in GeV, not {higgs_mass}")
 
-    from yukawalab.studies.tau_cp import spin_weights as module
+    from yukawalab.analyses.tau_cp import spin_weights as module
 
     rows = partial(module.spin_weights, current=current, higgs_mass=higgs_mass)
     return _write(output, overwrite, _open(files, load_layout(overrides)), rows)
@@ -185,9 +185,9 @@ def compare(
     if target.suffix.lower() not in (".html", ".csv"):
         raise InputError(f"-o {target}: end the name with .html or .csv")
 
+    from yukawalab.report.comparison import compare_runs
     from yukawalab.report.tables import write_csv
     from yukawalab.report.write import write_page
-    from yukawalab.studies.comparison import compare_runs
     from yukawalab.workflow.outputs import replacing
 
     comparison = compare_runs({path: load_run(path) for path in paths})
@@ -219,7 +219,7 @@ def _module(study: AnyStudy, name: str) -> "ModuleType":
 
 
 def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
-    from yukawalab.events.files import find_files, open_file
+    from yukawalab.formats.files import find_files, open_file
 
     paths = find_files([files] if isinstance(files, str | Path) else files)
     if not paths:
@@ -230,7 +230,7 @@ def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
 def _write(
     output: str | Path, overwrite: bool, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]"
 ) -> "Written":
-    from yukawalab.events.output import check_suffix, write_rows
+    from yukawalab.formats.rows import check_suffix, write_rows
     from yukawalab.workflow.outputs import replacing
 
     path = Path(output)

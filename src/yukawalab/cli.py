@@ -14,7 +14,7 @@ from yukawalab.config.load import parse_override
 from yukawalab.errors import InputError, YukawalabError
 
 if TYPE_CHECKING:
-    from yukawalab.events.output import Written
+    from yukawalab.formats.rows import Written
 
 app = typer.Typer(
     help="How well a collider can measure the Higgs boson's couplings to fermions.",

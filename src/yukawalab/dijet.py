@@ -7,13 +7,13 @@ import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike
 
+from yukawalab.analyses.couplings.commands import measured_variables, nulled, scored, with_status
 from yukawalab.arrays import Floats
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.config.load import load_run
 from yukawalab.errors import InputError
-from yukawalab.events.model import MOMENTUM, Kind, Particles, flat, jagged, make_events, named, offsets_of, stacked
+from yukawalab.events.schema import MOMENTUM, Kind, Particles, flat, jagged, make_events, named, offsets_of, stacked
 from yukawalab.events.shards import Columns
-from yukawalab.studies.dijet.commands import measured_variables, nulled, scored, with_status
 from yukawalab.workflow.directory import RunDirectory
 
 __all__ = ["score", "variables"]
@@ -40,7 +40,7 @@ def variables(particles: Particles, energy_gev: float) -> Columns:
 
 def score(directory: str | Path, variables: Mapping[str, ArrayLike], model: str | None = None) -> Floats:
     """What `apply` writes, by default with the run's strongest model. NaN where an input is impossible."""
-    from yukawalab.studies.dijet.trained import trained_method
+    from yukawalab.analyses.couplings.trained import trained_method
 
     study = load_run(Path(directory))
     if not isinstance(study, DijetStudy):

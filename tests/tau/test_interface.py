@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from yukawalab import tau
+from yukawalab.detector.pions import resolutions
 from yukawalab.errors import InputError
-from yukawalab.simulation.pion_detector import resolutions
-from yukawalab.tau.neutrino_integral import integrate_neutrinos
+from yukawalab.tau.integral.neutrinos import integrate_neutrinos
 
 PIONS = np.ones((4, 2, 3))
 

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.spatial.transform import Rotation
 
+from yukawalab.detector.pions import resolutions
 from yukawalab.inference.auc import weighted_auc
-from yukawalab.simulation.pion_detector import resolutions
-from yukawalab.tau.approximate_neutrinos import FRAME, tau_variables
-from yukawalab.tau.impact_likelihood import FLIGHT, Tracks, impact_likelihood
+from yukawalab.tau.integral.approximate_neutrinos import FRAME, tau_variables
+from yukawalab.tau.integral.impact_likelihood import FLIGHT, Tracks, impact_likelihood
+from yukawalab.tau.integral.neutrinos import integrate_neutrinos
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import MODES
-from yukawalab.tau.neutrino_integral import integrate_neutrinos
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 

@@ -12,7 +12,7 @@ from yukawalab.inference.auc import weighted_auc
 from yukawalab.inference.mixing_angle import harmonics
 from yukawalab.kinematics import lorentz
 from yukawalab.tau import decay_higgs, generate_decays, polarimeter, spin_weights, true_taus
-from yukawalab.tau.currents import hadronic_current
+from yukawalab.tau.decays.currents import hadronic_current
 from yukawalab.tau.modes import CURRENTS, MODES, STD, TAU_MASS
 
 DATA = Path(__file__).parent / "data"

@@ -10,20 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yukawalab import api
+from yukawalab.analyses.tau_cp import columns as table
+from yukawalab.analyses.tau_cp.spin_weights import IMPOSSIBLE, NO_CURRENT, NOT_HIGGS, spin_weights
 from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import Production
 from yukawalab.errors import InputError
-from yukawalab.events.files import open_file
-from yukawalab.events.model import offsets_from
 from yukawalab.events.record import Record, batch_rows
+from yukawalab.events.schema import offsets_from
 from yukawalab.events.shards import write_columns
-from yukawalab.simulation.higgs_production import gluon_fusion_settings
-from yukawalab.simulation.pythia import start_pythia
-from yukawalab.studies.tau_cp import columns as table
-from yukawalab.studies.tau_cp.spin_weights import IMPOSSIBLE, NO_CURRENT, NOT_HIGGS, spin_weights
-from yukawalab.tau import decay_higgs, record_decays
+from yukawalab.formats.files import open_file
+from yukawalab.generation.higgs_production import gluon_fusion_settings
+from yukawalab.generation.pythia import start_pythia
+from yukawalab.tau import decay_higgs
+from yukawalab.tau.decays import records as record_decays
+from yukawalab.tau.decays.radiation import absorb_photons
 from yukawalab.tau.modes import MODES, TAU_MASS
-from yukawalab.tau.radiation import absorb_photons
 
 CODES = {
     "e": (11, -12),

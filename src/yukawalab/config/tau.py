@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, Pos
 from yukawalab.config.base import Settings, Study
 
 Current = Literal["std", "alt", "bbr", "rchl"]
-Detector = Literal["exact", "smeared"]
+PionLevel = Literal["exact", "smeared"]
 Inputs = Literal["pions", "pions+met", "pions+met+ip"]
 FeatureSet = Literal["phi+4vec+y+m", "phi+4vec+y", "phi+4vec+m", "4vec", "phi+4vec", "phi+y+m", "phi+y"]
 A1Y = Literal["split", "printed"]
@@ -81,7 +81,7 @@ class Selection(Settings):
 class PaperMethod(Settings):
     feature_sets: Annotated[list[FeatureSet], Distinct]
     """A network is trained on each: phi+4vec+y+m, phi+4vec+y, phi+4vec+m, 4vec, phi+4vec, phi+y+m, phi+y."""
-    detectors: Annotated[list[Detector], Distinct, Field(min_length=1)]
+    detectors: Annotated[list[PionLevel], Distinct, Field(min_length=1)]
     """The pions to train on: exact, smeared or both."""
     a1_y: A1Y = "split"
     """y of an a1 plane. `split` changes sign where the modulation does; `printed` is the paper's formula."""
@@ -91,7 +91,7 @@ class PaperMethod(Settings):
     """Adam's learning rate, which the paper does not state. Its group's code keeps it `constant` at 0.001."""
 
 
-class FileSample(Settings):
+class TauFiles(Settings):
     files: list[str] = Field(min_length=1)
     """Files or globs, relative to the study file. They replace the generated events of their channels."""
     channels: Annotated[list[Channel], Distinct] | None = None
@@ -119,7 +119,7 @@ class FileSample(Settings):
 
 
 class Measurement(Settings):
-    detector: Detector
+    detector: PionLevel
     """Whether the pions are exact or smeared. Missing p_T and impact parameters are always smeared."""
     inputs: Inputs
     """What is measured: pions, pions+met or pions+met+ip."""
@@ -190,7 +190,7 @@ class TauStudy(Study[TauSizes]):
     """The detector card."""
     selection: Selection = Field(default_factory=Selection)
     """Cuts on the measured pions."""
-    samples: dict[str, FileSample] = Field(default_factory=dict)
+    samples: dict[str, TauFiles] = Field(default_factory=dict)
     """Your own events. They are parted for training, validation and test in the ratio of the scale's sizes."""
     paper: PaperMethod
     """The paper's network, for the channels rho-rho, a1-rho and a1-a1."""
@@ -204,7 +204,7 @@ class TauStudy(Study[TauSizes]):
         return [current for current in self.other_currents if current != self.current]
 
     @property
-    def detectors(self) -> list[Detector]:
+    def detectors(self) -> list[PionLevel]:
         return sorted({*self.paper.detectors, *(each.detector for each in self.measurements.values())})
 
     @property
@@ -215,7 +215,7 @@ class TauStudy(Study[TauSizes]):
         papers = Measurement(detector=self.paper.detectors[0], inputs="pions")
         return max(self.measurements.values(), key=lambda each: len(each.inputs), default=papers)
 
-    def sample_of(self, channel: str) -> tuple[str, FileSample] | None:
+    def sample_of(self, channel: str) -> tuple[str, TauFiles] | None:
         """None for a generated channel."""
         samples = self.samples.items()
         return next((named for named in samples if channel in (named[1].channels or self.channels)), None)

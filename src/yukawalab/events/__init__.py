@@ -1,1 +1,1 @@
-"""The event model, and readers and writers of event files."""
+"""The one schema of events, and their shards on disk."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from yukawalab.arrays import Floats
-from yukawalab.kinematics.momenta import invariant_mass, size
+from yukawalab.kinematics.momenta import invariant_mass, magnitude
 
 # Of the collision, along x, y and z. Less than this is the beams' divergence and energy spread.
 LEAST_VELOCITY = (5e-4, 5e-4, 5e-3)
@@ -32,7 +32,7 @@ class Beams:
         velocity = np.where(np.abs(velocity) < LEAST_VELOCITY, 0, velocity)
         boost = _boost_to_rest(velocity)
         first, second = momenta @ boost.T
-        transformation = _rotation_to_z((first - second)[1:] / size(first - second)) @ boost
+        transformation = _rotation_to_z((first - second)[1:] / magnitude(first - second)) @ boost
         is_needed = not np.array_equal(transformation, np.eye(4))
         return cls(pdg, float(invariant_mass(total)), transformation if is_needed else None)
 
@@ -46,7 +46,7 @@ def typical_beams(pairs: Floats, energies: Floats | None = None) -> Floats:
 
     The median sees past the beams' spread, and past the recoil from a hard photon in a few of the events.
     """
-    directions = np.median(pairs[..., 1:] / size(pairs)[..., None], axis=0)
+    directions = np.median(pairs[..., 1:] / magnitude(pairs)[..., None], axis=0)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     nominal = np.median(pairs[..., 0], axis=0) if energies is None else energies
     return np.asarray(nominal[:, None] * np.column_stack([np.ones(2), directions]))

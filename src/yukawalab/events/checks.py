@@ -6,10 +6,10 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.errors import InputError
-from yukawalab.events.model import Particles, event_of_each, offsets_of, stacked
 from yukawalab.events.record import STABLE, Record
+from yukawalab.events.schema import Particles, event_of_each, offsets_of, stacked
 from yukawalab.events.species import is_quark_or_gluon
-from yukawalab.kinematics.momenta import size
+from yukawalab.kinematics.momenta import magnitude
 
 HIGHEST_GEV = 1e5  # twice a beam of FCC-hh
 ROUNDING_GEV = 1e-3
@@ -28,7 +28,7 @@ def check_record(source: object, first: int, record: Record) -> None:
     momenta, is_stable = np.stack(record.momentum, axis=1), (record.status == STABLE) & ~is_quark_or_gluon(record.pdg)
     problems = _not_finite([*record.momentum, *record.vertex])
     problems |= {problem: rows & is_stable for problem, rows in _unphysical(momenta).items()}
-    is_faster_than_light = is_stable & (size(momenta) > 1.01 * momenta[:, 0] + ROUNDING_GEV)
+    is_faster_than_light = is_stable & (magnitude(momenta) > 1.01 * momenta[:, 0] + ROUNDING_GEV)
     problems["has a particle with less energy than momentum: check the program that wrote it"] = is_faster_than_light
     refuse_events(source, first, event_of_each(record.offsets), problems)
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
-from yukawalab.events.model import event_of_each
 from yukawalab.events.record import Record
+from yukawalab.events.schema import event_of_each
 from yukawalab.kinematics.momenta import transverse
 
 BEAM_LINE, INCOMING, OUTGOING, RESONANCE = -9, -1, 1, 2  # status codes

@@ -9,7 +9,7 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.events.beams import Beams, typical_beams
-from yukawalab.events.model import MOMENTUM, VERTEX, Events, Particles, event_of_each, jagged, make_events
+from yukawalab.events.schema import MOMENTUM, VERTEX, Events, Particles, event_of_each, jagged, make_events
 from yukawalab.events.species import charges
 
 STABLE, DECAYED, BEAM = 1, 2, 4  # HepMC's status codes; the larger ones below are Pythia's

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from yukawalab.events.model import Events
+from yukawalab.events.schema import Events
 
 Columns = dict[str, NDArray[Any]]
 METADATA_KEY = b"yukawalab"

@@ -38,7 +38,7 @@ def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Float
     return np.asarray(values[order][np.minimum(places, len(values) - 1)])
 
 
-def share(weights: Floats, passing: Floats) -> Estimate:
+def weighted_fraction(weights: Floats, passing: Floats) -> Estimate:
     """The weighted mean of `passing`: an efficiency, if that is 0 or 1."""
     mean = float(weights @ passing / weights.sum())
     return Estimate(mean, total(weights * (passing - mean)).error / float(weights.sum()))

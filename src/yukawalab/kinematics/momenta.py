@@ -5,7 +5,7 @@ import numpy as np
 from yukawalab.arrays import Floats, Ints
 
 
-def size(momenta: Floats) -> Floats:
+def magnitude(momenta: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i", momenta[..., 1:], momenta[..., 1:])))
 
 
@@ -19,7 +19,7 @@ def root(square: Floats) -> Floats:
 
 
 def invariant_mass(momenta: Floats) -> Floats:
-    return root(momenta[..., 0] ** 2 - size(momenta) ** 2)
+    return root(momenta[..., 0] ** 2 - magnitude(momenta) ** 2)
 
 
 def recoil_mass_squared(collision_energy: float, energy: Floats, mass: Floats) -> Floats:
@@ -29,7 +29,7 @@ def recoil_mass_squared(collision_energy: float, energy: Floats, mass: Floats) -
 
 def cosine(a: Floats, b: Floats) -> Floats:
     """Of the angle between two momenta; 0 if either is at rest."""
-    return np.asarray(np.einsum("...i,...i", a[..., 1:], b[..., 1:]) / np.maximum(size(a) * size(b), 1e-30))
+    return np.asarray(np.einsum("...i,...i", a[..., 1:], b[..., 1:]) / np.maximum(magnitude(a) * magnitude(b), 1e-30))
 
 
 def pseudorapidity(momenta: Floats) -> Floats:

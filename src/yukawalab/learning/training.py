@@ -26,7 +26,7 @@ class Inputs(Protocol):
     def __getitem__(self, rows: Ints, /) -> Floats: ...
 
 
-class Rows:
+class RowSubset:
     """Some rows of other inputs, without a copy."""
 
     def __init__(self, inputs: Inputs, rows: Ints) -> None:

@@ -1,10 +1,10 @@
 """Tau decays with exact spin analysis, and the integral over their unseen neutrinos."""
 
-from yukawalab.tau.decays import decay_higgs, generate_decays
-from yukawalab.tau.higgs_spectrum import smooth_spectrum
+from yukawalab.tau.decays.generator import decay_higgs, generate_decays
+from yukawalab.tau.decays.phase_space import partial_width
+from yukawalab.tau.integral.higgs_spectrum import smooth_spectrum
 from yukawalab.tau.interface import mean_coefficients, true_taus, visible_taus
-from yukawalab.tau.phase_space import partial_width
-from yukawalab.tau.spin import polarimeter, spin_weights
+from yukawalab.tau.spin.weights import polarimeter, spin_weights
 
 __all__ = [
     "decay_higgs",

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from yukawalab.errors import InputError
 from yukawalab.tau.arguments import checked_charges, checked_products, components, spread
-from yukawalab.tau.higgs_spectrum import HiggsSpectrum
+from yukawalab.tau.integral.higgs_spectrum import HiggsSpectrum
+from yukawalab.tau.integral.neutrinos import Integral, integrate_neutrinos
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
 from yukawalab.tau.modes import LEPTON
-from yukawalab.tau.neutrino_integral import Integral, integrate_neutrinos
-from yukawalab.tau.spin import TrueTaus
+from yukawalab.tau.spin.weights import TrueTaus
 
 
 class VisibleTaus(NamedTuple):

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from yukawalab.config.base import Stage
 from yukawalab.errors import YukawalabError
-from yukawalab.events.files import FileVersion
+from yukawalab.formats.files import FileVersion
 from yukawalab.workflow.directory import STUDY_FILE, RunDirectory
 from yukawalab.workflow.executors import open_executor
 from yukawalab.workflow.outputs import cleaning_up_on_sigterm

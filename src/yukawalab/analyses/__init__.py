@@ -1,0 +1,1 @@
+"""The analyses: their variables, stages and reports."""

@@ -1,0 +1,1 @@
+"""The couplings to b, c and s quarks, from e+e- → ννH(→ jj)."""

@@ -1,0 +1,1 @@
+"""The method of arXiv:2202.02534."""

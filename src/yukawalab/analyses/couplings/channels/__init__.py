@@ -1,0 +1,1 @@
+"""A channel for each way in which the Higgs boson is tagged."""

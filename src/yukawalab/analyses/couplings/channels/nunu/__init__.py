@@ -1,0 +1,1 @@
+"""The channel with two jets and missing energy."""

@@ -1,0 +1,36 @@
+"""A form of the preselection that keeps the same share of the background at every dijet mass."""
+
+import numpy as np
+
+from yukawalab.analyses.couplings.fit.yields import Yields
+from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.inference.thresholds import GROUPS, select_for_significance
+
+METHOD = "best-decorrelated"
+MASS_EDGES = np.arange(95.0, 146.0, 2.0)  # GeV: the range of a sideband fit
+PEAK = (115.0, 131.0)
+
+
+def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: Ints) -> Floats:
+    """Minus the share of the background at the event's mass that scores higher, in the other groups."""
+    flat = np.full(len(score), -np.inf)
+    mass_bin = np.digitize(mass, MASS_EDGES)
+    for number in range(1, len(MASS_EDGES)):
+        rows = np.flatnonzero(mass_bin == number)
+        rows = rows[np.argsort(-score[rows])]
+        for own in range(GROUPS):
+            is_own = group[rows] == own
+            above = np.cumsum(background[rows] * ~is_own)
+            if is_own.any() and above[-1] > 0:
+                flat[rows[is_own]] = -above[is_own] / above[-1]
+    return flat
+
+
+def decorrelated_selection(yields: Yields) -> tuple[Mask, Mask]:
+    """The events selected over the whole range, and those of them in the peak, where it is optimised."""
+    mass = yields.data.columns["m_jj"]
+    score = decorrelated_score(yields.scores["best"], mass, yields.background, yields.group)
+    in_peak = (mass > PEAK[0]) & (mass < PEAK[1])
+    weights = yields.signal * in_peak, yields.background * in_peak
+    selected = select_for_significance([score], *weights, yields.group, yields.origins["best"])
+    return selected, selected & in_peak

@@ -1,0 +1,1 @@
+"""The CP phase of the coupling to taus."""

@@ -1,0 +1,1 @@
+"""The method of arXiv:1706.07983."""

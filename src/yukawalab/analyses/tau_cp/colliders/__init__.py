@@ -1,0 +1,1 @@
+"""Where the Higgs bosons are made."""

@@ -1,0 +1,1 @@
+"""Gluon fusion in proton collisions."""

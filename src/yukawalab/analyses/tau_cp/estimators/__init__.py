@@ -1,0 +1,1 @@
+"""The ways to estimate the spin coefficients from measured pions."""

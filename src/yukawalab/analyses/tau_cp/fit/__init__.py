@@ -1,0 +1,1 @@
+"""From estimated coefficients to the mixing angle."""

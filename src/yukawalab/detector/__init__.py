@@ -1,0 +1,1 @@
+"""Fast simulations of detectors."""

@@ -1,0 +1,1 @@
+"""A streaming reader for each file format. `yukawalab.formats.files.open_file` picks one."""

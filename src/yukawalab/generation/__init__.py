@@ -1,0 +1,1 @@
+"""Hard processes, their sampling and the shower."""

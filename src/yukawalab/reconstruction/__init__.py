@@ -1,0 +1,1 @@
+"""Jets, isolated particles and displaced vertices, from measured particles."""

@@ -1,1 +1,0 @@
-"""Event generation and detector response."""

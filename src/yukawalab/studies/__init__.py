@@ -1,1 +1,0 @@
-"""The analyses: their variables, stages and report pages."""

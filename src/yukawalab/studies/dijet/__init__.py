@@ -1,1 +1,0 @@
-"""e+e- → ννH(→ jj): the b, c and s couplings."""

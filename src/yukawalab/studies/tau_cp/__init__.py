@@ -1,1 +1,0 @@
-"""The CP mixing angle in H → ττ."""

@@ -1,0 +1,1 @@
+"""The jet tagger: its inputs, its training and its performance."""

@@ -1,0 +1,1 @@
+"""Tau decays: their hadronic currents, their generator, and finding them in a record."""

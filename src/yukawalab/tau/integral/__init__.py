@@ -1,0 +1,1 @@
+"""The integral over the unseen neutrinos."""

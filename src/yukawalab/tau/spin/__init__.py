@@ -1,0 +1,1 @@
+"""Polarimeter vectors and spin weights."""

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from yukawalab import api
+from yukawalab.config.load import load_study
+from yukawalab.config.tau import Production
+from yukawalab.detector.pions import measure, passes
+from yukawalab.events.shards import read_columns
+from yukawalab.generation.higgs_production import generate_higgs
+from yukawalab.tau import decay_higgs
+from yukawalab.tau.integral.higgs_spectrum import smooth_spectrum
+
+SMALL = {
+    "sizes.higgs_momenta": 2000,
+    "sizes.training_events": 8000,
+    "sizes.validation_events": 3000,
+    "sizes.test_events": 6000,
+    "sizes.paper_layers": [32, 32],
+    "sizes.bootstrap_replicas": 30,
+    "sizes.smearing_seeds": 4,
+    "sizes.smearing_events": 1000,
+}
+
+
+@pytest.fixture(scope="session")
+def run():
+    def small_run(study, directory, overrides):
+        return api.run(study, directory, scale="quick", overrides=SMALL | overrides, workers=1, progress=False)
+
+    return small_run
+
+
+@pytest.fixture(scope="session")
+def paper(run, tmp_path_factory):
+    settings = {
+        "paper.feature_sets": ["phi+y+m", "phi+y"],
+        "sizes.paper_dropouts": [0.1, 0.3],
+        "sizes.paper_epochs_a1_a1": 2,
+    }
+    return run("tau-cp-paper", tmp_path_factory.mktemp("paper"), settings)
+
+
+@pytest.fixture(scope="session")
+def best(run, tmp_path_factory):
+    settings = {"channels": ["pi-pi", "a1-rho"], "paper.detectors": ["smeared"], "sizes.network_epochs": 20}
+    return run("tau-cp", tmp_path_factory.mktemp("best"), settings)
+
+
+@pytest.fixture(scope="session")
+def read():
+    """A command's Parquet output as arrays, with NaN for null."""
+    return lambda written: read_columns([written.path])
+
+
+@pytest.fixture(scope="session")
+def higgs():
+    return generate_higgs(Production(), 6000, seed=1)
+
+
+@pytest.fixture(scope="session")
+def spectrum(higgs):
+    return smooth_spectrum(higgs, 125.0)
+
+
+@pytest.fixture(scope="session")
+def card():
+    return load_study("tau-cp").detector
+
+
+@pytest.fixture(scope="session")
+def simulate(higgs, card):
+    """Selected events of a channel: what is measured, and the true coefficients."""
+
+    def selected(channel, events, detector="smeared", inputs="pions+met+ip"):
+        rng = np.random.default_rng(2)
+        decays = decay_higgs(channel, np.resize(higgs, (events, 4)), rng.choice([-1, 1], events), rng)
+        unmeasured = {key: None for key, name in (("missing_pt", "met"), ("impact", "ip")) if name not in inputs}
+        pairs = measure(decays.taus, decays.vertices, card.model_copy(update=unmeasured), detector, rng)
+        kept = passes(pairs, load_study("tau-cp").selection)
+        return pairs.take(kept), decays.coefficients[kept]
+
+    return selected
