@@ -4,18 +4,16 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from yukawalab.analyses.registry import analysis_of
 from yukawalab.config.base import Scale, Stage, TableLayout
-from yukawalab.config.load import AnyStudy, load_layout, load_run, load_study
+from yukawalab.config.load import load_layout, load_run, load_study
 from yukawalab.config.write import to_toml
 from yukawalab.errors import InputError
 
 if TYPE_CHECKING:
-    from types import ModuleType
-
     from yukawalab.events.shards import Columns
     from yukawalab.formats.files import AnyFile
     from yukawalab.formats.rows import Written
@@ -66,28 +64,21 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"workers: should be at least 1, not {workers}")
 
-    from yukawalab.report.write import write_report
-    from yukawalab.workflow.directory import RESULTS_FILE, RunDirectory, safe_name
+    from yukawalab.analyses.driver import run_stages
+    from yukawalab.workflow.directory import RunDirectory, safe_name
     from yukawalab.workflow.resources import check_disk, workers_that_fit
-    from yukawalab.workflow.results import describe_run, write_results
     from yukawalab.workflow.run import Run
 
-    pipeline = _module(settings, "pipeline")
-    pipeline.check(settings)
+    stages = analysis_of(settings).stages()
+    stages.check()
     directory = RunDirectory(Path(output or f"runs/{safe_name(settings.name)}-{settings.scale}"))
-    needs = pipeline.needs(settings)
+    needs = stages.needs()
     check_disk(needs, directory.path)
     if scheduler is None:
         workers = workers_that_fit(needs, workers)
     active = Run(directory, until, workers, scheduler, progress)
-    tables: Tables = {}
     with active.started(f"{settings.name!r} ({settings.kind})", to_toml(settings)):
-        if outcome := pipeline.run(settings, active):
-            provenance = describe_run(settings, active.input_files)
-            with active.publishing(RESULTS_FILE) as path:
-                tables = write_results(path, provenance, outcome.tables)
-            if active.includes("report"):
-                write_report(outcome, provenance, active.publishing)
+        tables = run_stages(settings, stages, active)
     shown = active.publication
     report = shown.directory / "report.html" if active.includes("report") else None
     return RunResult(shown.directory, tables, report, shown.earlier)
@@ -116,8 +107,7 @@ def features(
 ) -> "Written":
     """Write the study's variables, a row for each event, to a Parquet, ROOT or CSV file."""
     settings = load_study(study, overrides)
-    rows = partial(_module(settings, "commands").features, settings)
-    return _write(output, overwrite, _open(files, settings.tables), rows)
+    return _write(output, overwrite, _open(files, settings.tables), analysis_of(settings).features)
 
 
 def spin_weights(
@@ -157,7 +147,7 @@ def apply(
                 f"{key}: the models of {directory} were trained with another value, so apply cannot change it; "
                 "run the study with that setting, and apply that run"
             )
-    score = _module(settings, "commands").scorer(settings, path, model)
+    score = analysis_of(settings).scorer(path, model)
     return _write(output, overwrite, _open(files, settings.tables), score)
 
 
@@ -168,7 +158,7 @@ def export(directory: str | Path, output: str | Path) -> list[Path]:
     path = _trained_run(directory)
     settings = load_run(path)
     with new_folder(Path(output)) as draft:
-        _module(settings, "export").export(settings, path, draft)
+        analysis_of(settings).export(path, draft)
     return sorted(file for file in Path(output).rglob("*") if file.is_file())
 
 
@@ -185,12 +175,14 @@ def compare(
     if target.suffix.lower() not in (".html", ".csv"):
         raise InputError(f"-o {target}: end the name with .html or .csv")
 
-    from yukawalab.report.comparison import compare_runs
+    from yukawalab.report.comparison import FinishedRun, compare_runs
     from yukawalab.report.tables import write_csv
     from yukawalab.report.write import write_page
     from yukawalab.workflow.outputs import replacing
+    from yukawalab.workflow.results import read_results
 
-    comparison = compare_runs({path: load_run(path) for path in paths})
+    runs = [FinishedRun(path, load_run(path), *read_results(path)) for path in paths]
+    comparison = compare_runs(runs, analysis_of(runs[0].study).result_tables())
     if output is not None:
         with replacing(target, overwrite) as draft:
             if target.suffix.lower() == ".csv":
@@ -212,10 +204,6 @@ def _trained_run(directory: str | Path) -> Path:
     path = _whole_run(directory)
     RunDirectory(path).check_trained()
     return path
-
-
-def _module(study: AnyStudy, name: str) -> "ModuleType":
-    return import_module(f"yukawalab.studies.{study.kind.replace('-', '_')}.{name}")
 
 
 def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":

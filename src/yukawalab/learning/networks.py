@@ -16,6 +16,7 @@ from yukawalab.errors import InputError
 
 MODEL_FORMAT = 1
 LEAST_WIDTH = 1e-9  # an input that varies less is a constant, whose rounding errors must not be magnified
+ARCHITECTURES: dict[str, type["Network"]] = {}  # by the name that their files give
 
 
 class Network(nn.Module):
@@ -24,6 +25,9 @@ class Network(nn.Module):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         self.settings = settings
+
+    def __init_subclass__(cls) -> None:
+        ARCHITECTURES[cls.__name__] = cls
 
     def save(self, path: Path, **notes: Any) -> None:
         """`notes` are any JSON values to keep with the weights, such as the training history."""
@@ -43,7 +47,11 @@ def read_notes(path: Path) -> dict[str, Any]:
         with safe_open(path, "pt") as file:
             return dict(json.loads(file.metadata()["yukawalab"]))
     except (SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path} is damaged: repeat the run, which redoes only that") from None
+        raise damaged(path) from None
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged: repeat the run, which redoes only that")
 
 
 class Standardise(nn.Module):

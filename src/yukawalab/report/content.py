@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import matplotlib.figure
+if TYPE_CHECKING:
+    import matplotlib.figure
 
 Row = dict[str, str | int | float | bool | None]
 Tables = dict[str, list[Row]]  # as in results.json
@@ -15,6 +17,11 @@ class Column:
     heading: str
     error: str | None = None  # key of the error, which is shown after ± and sets the digits
     format: str = ".4g"  # for a number without an error
+    unit: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.heading} [{self.unit}]" if self.unit else self.heading
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Table:
 class Figure:
     name: str  # of its PDF and PNG files
     caption: str
-    draw: Callable[[], matplotlib.figure.Figure]  # called in the report's style
+    draw: Callable[[], "matplotlib.figure.Figure"]  # called in the report's style
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,21 @@
 """Tables as text: rounded cells, LaTeX and CSV."""
 
 import csv
+import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import rich.box
+import rich.table
 from pylatexenc.latexencode import unicode_to_latex
+from rich.console import Console
+from rich.text import Text
 
 from yukawalab.report.content import Column, Row, Table
 
 MISSING = "–"
+TERMINAL_WIDTH = 10_000
 
 
 def with_error(value: float, error: float) -> str:
@@ -34,12 +40,15 @@ def cell(row: Row, column: Column) -> str:
 
 
 def to_text(table: Table) -> str:
-    lines = [
-        [column.heading for column in table.columns],
-        *([cell(row, column) for column in table.columns] for row in table.rows),
-    ]
-    widths = [max(map(len, texts)) for texts in zip(*lines, strict=True)]
-    return "\n".join([table.caption, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)])
+    """For the terminal. No line is wrapped, so that a result stays on one line of a log."""
+    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in table.columns:
+        grid.add_column(Text(column.title))
+    for row in table.rows:
+        grid.add_row(*(Text(cell(row, column)) for column in table.columns))
+    console = Console(file=io.StringIO(), width=TERMINAL_WIDTH, record=True)
+    console.print(grid)
+    return "\n".join([table.caption, *map(str.rstrip, console.export_text().splitlines())])
 
 
 def to_latex(table: Table) -> str:
@@ -55,7 +64,7 @@ def to_latex(table: Table) -> str:
         rf"\caption{{{_escape(table.caption)}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
         r"\hline",
-        line([column.heading for column in table.columns]),
+        line([column.title for column in table.columns]),
         r"\hline",
         *(line([cell(row, column) for column in table.columns]) for row in table.rows),
         r"\hline",

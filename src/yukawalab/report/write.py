@@ -8,26 +8,26 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from yukawalab.report.content import Figure, Outcome, Report, Table
+from yukawalab.report.content import Figure, Report, Table, Tables
 from yukawalab.report.style import STYLE
 from yukawalab.report.tables import cell, to_latex, write_csv
 
 Publish = Callable[[str], AbstractContextManager[Path]]  # a file's name → the path to write it at
 
 
-def write_report(outcome: Outcome, provenance: Mapping[str, object], publish: Publish) -> None:
-    for name, rows in outcome.tables.items():
+def write_report(tables: Tables, report: Report, provenance: Mapping[str, object], publish: Publish) -> None:
+    for name, rows in tables.items():
         with publish(f"tables/{name}.csv") as path:
             write_csv(path, rows)
     images = {}
-    for item in (item for section in outcome.report.sections for item in section.content):
+    for item in (item for section in report.sections for item in section.content):
         if isinstance(item, Table):
             with publish(f"tables/{item.name}.tex") as path:
                 path.write_text(to_latex(item), encoding="utf-8")
         elif isinstance(item, Figure):
             images[item.name] = base64.b64encode(_write_figure(item, publish)).decode()
     with publish("report.html") as path:
-        write_page(path, outcome.report, provenance, images)
+        write_page(path, report, provenance, images)
 
 
 def write_page(path: Path, report: Report, provenance: Mapping[str, object], images: Mapping[str, str]) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import Any, get_args
+from typing import cast, get_args
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -19,7 +19,7 @@ from yukawalab.workflow.directory import STUDY_FILE, RunDirectory
 from yukawalab.workflow.executors import open_executor
 from yukawalab.workflow.outputs import cleaning_up_on_sigterm
 from yukawalab.workflow.publication import Publication, publish
-from yukawalab.workflow.task import Task, replace_tasks
+from yukawalab.workflow.task import Task, Value, instances_in, replace_tasks
 
 ATTEMPTS = 3  # for a batch whose worker dies
 
@@ -62,8 +62,8 @@ class Run:
         stages = get_args(Stage)
         return stages.index(stage) <= stages.index(self._until)
 
-    def execute(self, description: str, tasks: Iterable[Task]) -> list[Path]:
-        """Finish the tasks and those that they depend on, under one progress bar. Returns their files."""
+    def execute(self, description: str, tasks: Iterable[Task[Path]]) -> None:
+        """Finish the tasks and those that they depend on, under one progress bar."""
         tasks = list(tasks)
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         with Progress(*columns, console=self._console) as progress:
@@ -71,7 +71,7 @@ class Run:
             for _ in range(ATTEMPTS):
                 try:
                     self._work_through(self._missing(tasks), lambda: progress.advance(bar))
-                    return list(self.paths(tasks))
+                    return
                 except BrokenExecutor:
                     self._resources.close()
                     self._executor = None
@@ -80,9 +80,9 @@ class Run:
             "try fewer --workers. Finished work is kept"
         )
 
-    def paths(self, tasks: object) -> Any:
-        """Lists, tuples and dicts of tasks, with the path of its output for each task."""
-        return replace_tasks(tasks, lambda task: self.directory.path / self._homes[task.output])
+    def paths(self, files: Value) -> Value:
+        """The same lists, dicts and dataclasses, with the real path in place of each finished task's `file`."""
+        return cast(Value, replace_tasks(files, lambda task: self.directory.path / self._homes[task.output]))
 
     @contextmanager
     def publishing(self, name: str) -> Iterator[Path]:
@@ -96,15 +96,17 @@ class Run:
             self._executor = self._resources.enter_context(open_executor(*self._placement))
         return self._executor
 
-    def _missing(self, tasks: list[Task]) -> dict[str, Task]:
-        missing: dict[str, Task] = {}
+    def _missing(self, tasks: list[Task[Path]]) -> dict[str, Task[Path]]:
+        missing: dict[str, Task[Path]] = {}
 
-        def visit(task: Task) -> None:
+        def visit(task: Task[Path]) -> None:
             if task.output in missing or self._finished.get(task.output) == task.key:
                 return
             for needed in task.inputs:
                 visit(needed)
-            self.input_files |= {file.name: file.checksum for file in task.arguments if isinstance(file, FileVersion)}
+            self.input_files |= {
+                file.name: file.checksum for file in instances_in([task.arguments, task.keywords], FileVersion)
+            }
             self._homes[task.output] = self.directory.home_of(task.output, task.key)
             if self.directory.holds(self._homes[task.output], task.key):
                 self._finished[task.output] = task.key
@@ -115,16 +117,16 @@ class Run:
             visit(task)
         return missing
 
-    def _work_through(self, missing: dict[str, Task], advance: Callable[[], None]) -> None:
+    def _work_through(self, missing: dict[str, Task[Path]], advance: Callable[[], None]) -> None:
         order: TopologicalSorter[str] = TopologicalSorter()
         for name, task in missing.items():
             order.add(name, *(needed.output for needed in task.inputs if needed.output in missing))
         order.prepare()
-        running: dict[Future[None], Task] = {}
+        running: dict[Future[None], Task[Path]] = {}
         while order.is_active():
             for task in (missing[name] for name in order.get_ready()):
-                arguments = self.paths(task.arguments)
-                work = (self.directory, self._homes[task.output], task.key, task.function, arguments)
+                call = (task.function, self.paths(task.arguments), self.paths(task.keywords))
+                work = (self.directory, self._homes[task.output], task.key, *call)
                 running[self._connect().submit(_perform, *work)] = task
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 future.result()
@@ -147,7 +149,12 @@ def _naming_a_full_disk(path: Path) -> Iterator[None]:
 
 
 def _perform(
-    directory: RunDirectory, name: str, key: str, function: Callable[..., None], arguments: tuple[object, ...]
+    directory: RunDirectory,
+    name: str,
+    key: str,
+    function: Callable[..., None],
+    arguments: tuple[object, ...],
+    keywords: dict[str, object],
 ) -> None:
     with threadpool_limits(1), directory.writing(name, key) as path:
-        function(path, *arguments)
+        function(path, *arguments, **keywords)
