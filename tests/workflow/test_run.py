@@ -64,7 +64,9 @@ def test_only_what_changed_or_broke_is_redone(tmp_path):
 
 def test_a_crashed_worker_is_replaced_but_not_forever(tmp_path):
     with started(tmp_path / "run") as run:
-        assert run.execute("", [Task("once", crash, str(tmp_path / "once"), 1)])[0].read_text() == "whole"
+        once = Task("once", crash, str(tmp_path / "once"), 1)
+        run.execute("", [once])
+        assert run.paths(once.file).read_text() == "whole"
         with pytest.raises(YukawalabError, match="a worker died 3 times"):
             run.execute("", [Task("always", crash, str(tmp_path / "always"), 99)])
     assert not (tmp_path / "run/always").exists()

@@ -28,8 +28,8 @@ def towers_of(card: Calorimeter) -> Towers:
 
 
 @compiled(inline="always")
-def energy_shares(species: int) -> tuple[float, float]:
-    """The shares of a particle's energy in the electromagnetic and the hadron calorimeter."""
+def energy_fractions(species: int) -> tuple[float, float]:
+    """The fractions of a particle's energy in the electromagnetic and the hadron calorimeter."""
     if species == 22 or species == 11 or species == 111:
         return 1.0, 0.0
     if 12 <= species <= 16 and species != 15:

@@ -70,7 +70,7 @@ def track_details(
     measured: Vector,
     rng: np.random.Generator,
 ) -> tuple[float, float, float, float, float]:
-    """The fields `TRACK` of the event model."""
+    """The fields `TRACK` of the event schema."""
     momentum = norm3(p)
     sin_theta = math.sqrt(p[1] * p[1] + p[2] * p[2]) / momentum
     error = impact_error(sensors, momentum, sin_theta)

@@ -41,13 +41,13 @@ class Durham:
         return np.take_along_axis(momenta, np.argsort(-momenta[..., :1], axis=1), axis=1)
 
     def membership(self, jets: int) -> Ints:
-        """For each particle, the place of its jet in `jets()`."""
-        place = np.argsort(np.argsort(-self._unordered(jets)[..., 0], axis=1), axis=1)
+        """For each particle, the index of its jet in `jets()`."""
+        jet_index = np.argsort(np.argsort(-self._unordered(jets)[..., 0], axis=1), axis=1)
         members = self._sequence.exclusive_jets_constituent_index(jets)
         sizes = ak.to_numpy(ak.flatten(ak.num(members, axis=2)))
         rows = ak.to_numpy(ak.flatten(members, axis=None)) + np.repeat(np.repeat(self._starts, jets), sizes)
         membership = np.empty(len(self._is_real), np.int8)
-        membership[rows] = np.repeat(place.ravel(), sizes)
+        membership[rows] = np.repeat(jet_index.ravel(), sizes)
         return membership[self._is_real]
 
     def _unordered(self, jets: int) -> Floats:

@@ -10,7 +10,7 @@ CORE_COSINE = np.cos(0.15)
 RING_COSINE = np.cos(0.5)
 SOFT_GEV = 0.5  # keeps an empty ring from making any soft seed the best
 TAU_SPREAD_SQUARED = 1.2  # GeV²: the most that a track and a cluster of one tau have together
-W_MASS_SPREAD, W_ENERGY_SHARE, W_ENERGY_SPREAD = 7.0, 0.49, 0.05  # GeV, and shares of the collision's energy
+W_MASS_SPREAD, W_ENERGY_FRACTION, W_ENERGY_SPREAD = 7.0, 0.49, 0.05  # GeV, and fractions of the collision's energy
 # The columns that both searches give
 CORE, SEED_ENERGY, RING_ENERGY, CORE_TRACKS, CORE_CHARGE, NEAREST_COSINE = slice(0, 4), 4, 5, 6, 7, 8
 
@@ -44,11 +44,11 @@ def most_isolated(offsets: Ints, momenta: Floats, charge: Ints, is_seed: Mask, c
                     core[NEAREST_COSINE] = max(core[NEAREST_COSINE], cosine)
             if core[CORE_TRACKS] <= (3 if q[seed] else 0):
                 quality[seed] = (core[0] + p[seed, 0]) / (core[RING_ENERGY] + SOFT_GEV)
-        for place in range(count):
+        for rank in range(count):
             if not quality.any():
                 break
             best = np.argmax(quality)
-            found[event, place] = cores[best]
+            found[event, rank] = cores[best]
             quality[x[best] * x + y[best] * y + z[best] * z > CORE_COSINE] = 0.0
     return found
 
@@ -74,7 +74,7 @@ def beside_w(offsets: Ints, momenta: Floats, charge: Ints, energy: float) -> Flo
                     nearest = max(nearest, cosine) if q[i] and p[i, 0] > SOFT_GEV else nearest
             rest = subtract(visible, core)
             mass_pull = (mass(rest) - W_MASS) / W_MASS_SPREAD
-            energy_pull = (rest[0] / energy - W_ENERGY_SHARE) / W_ENERGY_SPREAD
+            energy_pull = (rest[0] / energy - W_ENERGY_FRACTION) / W_ENERGY_SPREAD
             misfit = (1 + mass_pull**2 + energy_pull**2) * np.sqrt(ring + SOFT_GEV)
             if misfit < least:
                 least = misfit
