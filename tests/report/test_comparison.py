@@ -13,8 +13,8 @@ WORSE = {"detector.vertexing.constant_um": 10}
 def make_run(tmp_path):
     """A run directory with one trained figure and one untrained, both with an error of 0.001."""
 
-    def make(value, seed=1, changes=None, model=None, tables=None, files=None):
-        study = load_study("dijet", {"seed": seed, **(changes or {})})
+    def make(value, seed=1, changes=None, model=None, tables=None, files=None, base="dijet"):
+        study = load_study(base, {"seed": seed, **(changes or {})})
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         (folder / "models").mkdir(parents=True)
         (folder / "models/model").write_text(model or folder.name)
@@ -69,7 +69,9 @@ def test_averaging_does_not_hide_a_seed_that_is_far_off(make_run):
 )
 def test_a_doubled_result_is_a_difference(make_run, table, labels, column, error):
     before, after = ({table: [labels | {column: value, error: 0.01}]} for value in (2.0, 4.0))
-    (row,) = yukawalab.compare([make_run(None, tables=before), make_run(None, changes=WORSE, tables=after)]).results
+    base = "tau-cp" if table == "intervals" else "dijet"
+    runs = [make_run(None, tables=before, base=base), make_run(None, seed=2, tables=after, base=base)]
+    (row,) = yukawalab.compare(runs).results
     assert (row["reference"], row["value"]) == (2.0, 4.0)
     assert row["verdict"] != "within noise"
 
