@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test benchmark docs
+.PHONY: demo test quick-test benchmark docs
 
 demo: .venv/installed
 	$(BIN)/yukawalab run dijet --scale quick
@@ -14,6 +14,9 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick-test: .venv/installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not whole_run"
 
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks

@@ -17,7 +17,7 @@ from yukawalab.generation.generator import Collisions
 
 PASSING = {"m_miss": 100, "p_t": 40, "p_l": 0, "p_max": 15, "n_charged": 25, "y12": 0.5, "y23": 0.005, "m_jj": 120}
 GENERATED = ("ww_fusion", "zz", "qq", "enuw", "eez")
-EXAMPLE = Path(__file__).parents[2] / "examples/lhe_background/make_lhe.py"
+EXAMPLE = Path(__file__).parents[3] / "examples/lhe_background/make_lhe.py"
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 FILLED, FEW = {"events": 100.0, "events_error": 5.0}, {"events": 4.0, "events_error": 4.0}
 NULL = {"events": None, "events_error": None, "upper_limit": None}
 EMPTY = NULL | {"upper_limit": 12.0}

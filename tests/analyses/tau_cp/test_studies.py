@@ -158,5 +158,5 @@ def test_bad_settings_name_the_fix(study, overrides, message):
 
 
 def test_taus_that_pythia_decayed_give_their_angle(best):
-    script = runpy.run_path(str(Path(__file__).parents[2] / "validation" / "tau_pythia_closure.py"))
+    script = runpy.run_path(str(Path(__file__).parents[3] / "validation" / "tau_pythia_closure.py"))
     assert script["main"](best.directory, 2000)

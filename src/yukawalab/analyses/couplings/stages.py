@@ -1,5 +1,7 @@
 """A dijet study from start to end."""
 
+from dataclasses import dataclass
+
 from yukawalab.analyses.couplings.baseline.images import COLUMNS, ROWS
 from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
 from yukawalab.analyses.couplings.files.checks import check_files
@@ -17,7 +19,7 @@ from yukawalab.formats.files import find_files
 from yukawalab.generation.generator import Generator
 from yukawalab.generation.pythia import configure_pythia
 from yukawalab.learning.training import PREDICTION_BATCH
-from yukawalab.report.content import Outcome
+from yukawalab.report.content import Outcome, Report
 from yukawalab.tagging.inputs import MOST_PARTICLES
 from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run
@@ -65,29 +67,50 @@ def _network_memory(study: DijetStudy) -> float:
     return 4 * max(cnn * has_cnn, tagger * study.flavour_fit)
 
 
-def run(study: DijetStudy, active: Run) -> Outcome | None:
-    plan = Plan(study)
-    flavour = FlavourPlan(plan) if study.flavour_fit else None
-    read = [(sample, shards) for sample, shards in zip(plan.samples, plan.events, strict=True) if sample.from_files]
-    if read:  # first, so that a missing cross section is asked for before the long work
-        active.execute("Reading files", [shard for _, shards in read for shard in shards])
-        for sample, shards in read:
-            SampleTotals(sample, active.paths(shards))
-    active.execute(
-        "Simulating events",
-        [*(s for shards in plan.events for s in shards), *(flavour.shards if flavour else ())],
-    )
-    active.execute("Computing variables", [*(s for shards in plan.variables for s in shards), *plan.images])
-    if not active.includes("train"):
-        return None
-    active.execute("Training and scoring", [*([flavour.tagger] if flavour else ()), *plan.scores.values()])
-    if flavour:
-        active.execute("Tagging and sorting", [flavour.categories, *flavour.tests.values()])
-    if not active.includes("fit"):
-        return None
+@dataclass(frozen=True)
+class Plans:
+    plan: Plan
+    flavour: FlavourPlan | None
 
-    data = Dataset(plan.samples, active.paths(plan.variables), (*PAPER_VARIABLES, "true_flavour_1", "true_flavour_2"))
-    files = (
-        FlavourFiles(*active.paths([*flavour.tests.values(), flavour.categories, flavour.tags])) if flavour else None
-    )
-    return conclude(Yields(study, data, active.paths(plan.scores)), active.paths(plan.models), files, active)
+
+@dataclass(frozen=True)
+class CouplingsStages:
+    study: DijetStudy
+
+    def check(self) -> None:
+        check(self.study)
+
+    def needs(self) -> Needs:
+        return needs(self.study)
+
+    def simulate(self, run: Run) -> Plans:
+        plan = Plan(self.study)
+        flavour = FlavourPlan(plan) if self.study.flavour_fit else None
+        read = [(sample, shards) for sample, shards in zip(plan.samples, plan.events, strict=True) if sample.from_files]
+        if read:  # first, so that a missing cross section is asked for before the long work
+            run.execute("Reading files", [shard for _, shards in read for shard in shards])
+            for sample, shards in read:
+                SampleTotals(sample, run.paths(shards))
+        run.execute(
+            "Simulating events", [*(s for shards in plan.events for s in shards), *(flavour.shards if flavour else ())]
+        )
+        run.execute("Computing variables", [*(s for shards in plan.variables for s in shards), *plan.images])
+        return Plans(plan, flavour)
+
+    def train(self, run: Run, simulated: Plans) -> Plans:
+        plan, flavour = simulated.plan, simulated.flavour
+        run.execute("Training and scoring", [*([flavour.tagger] if flavour else ()), *plan.scores.values()])
+        if flavour:
+            run.execute("Tagging and sorting", [flavour.categories, *flavour.tests.values()])
+        return simulated
+
+    def fit(self, run: Run, trained: Plans) -> Outcome:
+        plan, flavour = trained.plan, trained.flavour
+        data = Dataset(plan.samples, run.paths(plan.variables), (*PAPER_VARIABLES, "true_flavour_1", "true_flavour_2"))
+        files = (
+            FlavourFiles(*run.paths([*flavour.tests.values(), flavour.categories, flavour.tags])) if flavour else None
+        )
+        return conclude(Yields(self.study, data, run.paths(plan.scores)), run.paths(plan.models), files, run)
+
+    def report(self, fitted: Outcome) -> Report:
+        return fitted.report

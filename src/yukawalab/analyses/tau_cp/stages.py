@@ -1,6 +1,8 @@
 """The stages of a tau study: simulate, train, score, fit, and hand the tables to the report."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from yukawalab.analyses.tau_cp import trials as judging
@@ -14,60 +16,85 @@ from yukawalab.analyses.tau_cp.samples import SPLITS
 from yukawalab.analyses.tau_cp.training import Model, models_of
 from yukawalab.analyses.tau_cp.trials import Trial
 from yukawalab.config.tau import TauStudy
-from yukawalab.report.content import Outcome, Row, Tables
+from yukawalab.report.content import Outcome, Report, Row, Tables
+from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run
 from yukawalab.workflow.task import Task
-
-__all__ = ["check", "needs", "run"]
 
 Reader = Callable[[Task], Any]
 
 
-def run(study: TauStudy, run: Run) -> Outcome | None:
-    def read(task: Task) -> Any:
-        return read_json(run.paths(task))
+@dataclass(frozen=True)
+class Summaries:
+    samples: dict[tuple[str, str, str], Task[Path]]
+    files: dict[str, Task[Path]]
 
-    summaries = {
-        (channel, detector, split): judging.sample_summary(study, channel, detector, split)
-        for channel in study.channels
-        for detector in study.detectors
-        for split in SPLITS
-    }
-    files = {name: judging.file_summary(study, name) for name in study.samples}
-    run.execute("Simulating", [*files.values(), *summaries.values()])
-    if not run.includes("train"):
-        return None
-    models = [model for channel in study.channels for model in models_of(study, channel)]
-    run.execute("Training", [model.task for model in models if model.task])
-    if not run.includes("fit"):
-        return None
 
-    trials = [trial for model in models for trial in judging.trials_of(study, model)]
-    uncut = {channel: judging.oracle_before_cuts(study, channel) for channel in study.channels}
-    histograms = {model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)}
-    run.execute(
-        "Scoring",
-        [*(task for trial in trials for task in trial.tasks), *uncut.values(), *histograms.values()],
-    )
+@dataclass(frozen=True)
+class TauCpStages:
+    study: TauStudy
 
-    tables: Tables = {"auc": [row for trial in trials for row in _auc_rows(study, trial, read)]}
-    tables["oracle_before_cuts"] = [
-        dict(zip(("channel", "auc", "stat_error"), (channel, *read(task)[NOMINAL]), strict=True))
-        for channel, task in uncut.items()
-    ]
-    tables["samples"] = [
-        {"channel": channel, "detector": detector, "split": split} | read(task)
-        for (channel, detector, split), task in summaries.items()
-    ]
-    if files:
-        tables["files"] = [
-            {"sample": name, "outcome": status, "events": events}
-            for name, task in files.items()
-            for status, events in read(task).items()
+    def check(self) -> None:
+        check(self.study)
+
+    def needs(self) -> Needs:
+        return needs(self.study)
+
+    def simulate(self, run: Run) -> Summaries:
+        study = self.study
+        summaries = {
+            (channel, detector, split): judging.sample_summary(study, channel, detector, split)
+            for channel in study.channels
+            for detector in study.detectors
+            for split in SPLITS
+        }
+        files = {name: judging.file_summary(study, name) for name in study.samples}
+        run.execute("Simulating", [*files.values(), *summaries.values()])
+        return Summaries(summaries, files)
+
+    def train(self, run: Run, simulated: Summaries) -> tuple[Summaries, list[Model]]:
+        models = [model for channel in self.study.channels for model in models_of(self.study, channel)]
+        run.execute("Training", [model.task for model in models if model.task])
+        return simulated, models
+
+    def fit(self, run: Run, trained: tuple[Summaries, list[Model]]) -> Outcome:
+        def read(task: Task[Path]) -> Any:
+            return read_json(run.paths(task.file))
+
+        study, summaries, files, models = self.study, trained[0].samples, trained[0].files, trained[1]
+        trials = [trial for model in models for trial in judging.trials_of(study, model)]
+        uncut = {channel: judging.oracle_before_cuts(study, channel) for channel in study.channels}
+        histograms = {model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)}
+        run.execute(
+            "Scoring",
+            [*(task for trial in trials for task in trial.tasks), *uncut.values(), *histograms.values()],
+        )
+
+        tables: Tables = {"auc": [row for trial in trials for row in _auc_rows(study, trial, read)]}
+        tables["oracle_before_cuts"] = [
+            dict(zip(("channel", "auc", "stat_error"), (channel, *read(task)[NOMINAL]), strict=True))
+            for channel, task in uncut.items()
         ]
-    tables["models"] = [_model_row(study, model, model_notes(run.paths(model.task))) for model in models if model.task]
-    tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
-    return Outcome(tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()}))
+        tables["samples"] = [
+            {"channel": channel, "detector": detector, "split": split} | read(task)
+            for (channel, detector, split), task in summaries.items()
+        ]
+        if files:
+            tables["files"] = [
+                {"sample": name, "outcome": status, "events": events}
+                for name, task in files.items()
+                for status, events in read(task).items()
+            ]
+        tables["models"] = [
+            _model_row(study, model, model_notes(run.paths(model.task))) for model in models if model.task
+        ]
+        tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
+        return Outcome(
+            tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()})
+        )
+
+    def report(self, fitted: Outcome) -> Report:
+        return fitted.report
 
 
 def _is_drawn(study: TauStudy, model: Model) -> bool:

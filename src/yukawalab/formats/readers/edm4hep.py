@@ -53,9 +53,8 @@ class Edm4hepFile(TreeFile):
         fields = ("energy", "momentum.x", "momentum.y", "momentum.z")
         momenta = np.stack([part[f"{RECONSTRUCTED}.{field}"] for field in fields], axis=1)
         charge, mass = np.rint(part[f"{RECONSTRUCTED}.charge"]), part[f"{RECONSTRUCTED}.mass"]
-        lacks_energy = (momenta[:, 0] >= 0) & (
-            momenta[:, 0] < 0.999 * magnitude(momenta)
-        )  # some writers give tracks none
+        # Some writers give tracks no energy.
+        lacks_energy = (momenta[:, 0] >= 0) & (momenta[:, 0] < 0.999 * magnitude(momenta))
         momenta[:, 0] = np.where(lacks_energy, np.hypot(magnitude(momenta), mass), momenta[:, 0])
         is_photon = part[part.first_of(f"{RECONSTRUCTED}.PDG", f"{RECONSTRUCTED}.type")] == 22
         kind = np.select(
