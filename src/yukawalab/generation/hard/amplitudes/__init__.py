@@ -1,0 +1,1 @@
+"""Helicity amplitudes: a recursion over currents writes a program, and one compiled loop runs it."""

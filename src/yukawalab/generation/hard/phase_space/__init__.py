@@ -1,0 +1,1 @@
+"""Multichannel phase space: a channel for each kind of diagram, with a grid that adapts."""
