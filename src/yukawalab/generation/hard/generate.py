@@ -25,14 +25,16 @@ def write_events(
     """`advance` is told the size of each batch that has been written."""
     sampler = Sampler.adapted(process, ADAPTATION_POINTS)
     # With the same seed, two processes must not draw the same numbers.
-    rng = np.random.default_rng([seed, *repr(process).encode()])
+    beams = process.beams
+    identity = np.array([*sampler.pdg, beams.energy, *beams.polarisation, beams.isr], float)
+    rng = np.random.default_rng([seed, *identity.tobytes()])
     precision = min(max(1 / (3 * math.sqrt(count)), FINEST_PRECISION), COARSEST_PRECISION)
     cross_section = sampler.integrate(precision, rng)
     with path.open("wb") as plain:
         file = cast(IO[bytes], gzip.GzipFile("", "wb", 1, plain, mtime=0)) if compress else plain
         with file:
             settings = _settings(process, count, seed, cross_section)
-            file.write(lhe.header(process.beams.energy, cross_section, settings, unit_weights=True))
+            file.write(lhe.header(beams.energy, cross_section, settings, unit_weights=True))
             missing = count
             while missing:
                 luminosity = min(missing + 100, EVENTS_AT_ONCE) / cross_section.value

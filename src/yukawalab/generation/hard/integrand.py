@@ -7,6 +7,7 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.generation.hard.amplitudes.matrix_element import MatrixElement
+from yukawalab.generation.hard.diagrams import diagrams_of
 from yukawalab.generation.hard.events import Events
 from yukawalab.generation.hard.history import Histories, choose
 from yukawalab.generation.hard.laboratory import to_laboratory
@@ -28,7 +29,7 @@ class Trials:
 class Integrand:
     def __init__(self, process: Process) -> None:
         self.process = process
-        self.matrix_element = MatrixElement(process.final, process.masses)
+        self.matrix_element = MatrixElement(diagrams_of(process.final), process.masses)
         self.channels = channels_of(process)
         self.histories = Histories(process, self.matrix_element.flows)
         self.shares = np.array(process.beams.helicity_shares)

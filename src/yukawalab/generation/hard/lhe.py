@@ -16,6 +16,10 @@ from yukawalab.generation.hard.sampler import CrossSection
 from yukawalab.kinematics.momenta import invariant_mass, transverse
 
 FOOTER = b"</LesHouchesEvents>\n"
+# Without this, Pythia ignores the helicities of a τ+ τ- pair. With it, its own H → ττ lose their spin correlation.
+TAU_SETTING = "TauDecays:externalMode = 0"
+# What Pythia needs to take incoming particles whose energies differ from those of the beams.
+SPREAD_SETTINGS = ("LesHouches:matchInOut = off", "Check:event = off")
 PB_PER_FB = 1e-3
 STRONG_COUPLING = 0.118  # the format asks for it; no amplitude uses it
 SOFTEST_PHOTON = 1e-7  # GeV; a softer one is below the last digit of the beam's energy

@@ -1,6 +1,8 @@
 """The chance that a beam particle keeps the fraction x of its energy after initial-state radiation.
 
-Soft photons are summed to all orders, and hard collinear ones to second order in ε = (α/π) (ln(s/m²) − 1).
+    D(x) = N (1 − x)^(ε − 1) [(1 + x²)/2 − (ε/4) ((1 + 3x²)/2 ln x + (1 − x)²)],    ε = (α/π) (ln(s/m²) − 1)
+
+That sums the leading logarithms of soft photons to all orders, and those of hard ones to the second.
 """
 
 import math
@@ -18,6 +20,7 @@ def exponent(energy: float) -> float:
 
 
 def soft_norm(epsilon: float) -> float:
+    """N."""
     return epsilon * math.exp(epsilon * (0.75 - EULER_GAMMA)) / math.gamma(1 + epsilon)
 
 
@@ -28,6 +31,5 @@ def regular_part(loss: float, epsilon: float, norm: float) -> float:
         return norm
     radiated = -math.expm1(-loss)
     x = 1 - radiated
-    first_order = -epsilon / 2 * (1 + x)
-    second_order = -(epsilon**2) / 8 * (4 * (1 + x) * math.log(radiated) - (1 + 3 * x * x) * loss / radiated + 5 + x)
-    return float(x * loss ** (1 - epsilon) * (norm * radiated ** (epsilon - 1) + first_order + second_order))
+    hard = (1 + x * x) / 2 + epsilon / 4 * ((1 + 3 * x * x) / 2 * loss - radiated**2)
+    return float(norm * x * (radiated / loss) ** (epsilon - 1) * hard)

@@ -8,22 +8,23 @@ import numpy as np
 from yukawalab.arrays import Floats
 from yukawalab.generation.hard.amplitudes.currents import Currents
 from yukawalab.generation.hard.amplitudes.interpreter import Square, assemble, run
-from yukawalab.generation.hard.diagrams import diagrams_of, members, parts
-from yukawalab.generation.hard.model import COLOURS, ELECTRON, TAU
+from yukawalab.generation.hard.diagrams import Diagrams, members, parts
+from yukawalab.generation.hard.model import COLOURS, TAU
 
 BEAM_HELICITIES = ("LL", "LR", "RL", "RR")  # of the electron and the positron
 
 
 class MatrixElement:
-    """Of e- e+ → `final`. A particle that `masses` does not list is massless.
+    """A particle that `masses` does not list is massless.
 
     An *outcome* is what an event tells the shower beside its momenta: the helicities of its taus, or its colour flow.
     `spins` has each outcome's helicity of each final particle, or 0, and `flows` its pairs of colour-connected quarks.
     """
 
-    def __init__(self, final: tuple[int, ...], masses: Mapping[int, float]) -> None:
-        self.masses = np.array([masses.get(abs(particle), 0.0) for particle in (ELECTRON, ELECTRON, *final)])
-        currents = Currents(diagrams_of(final), masses)
+    def __init__(self, diagrams: Diagrams, masses: Mapping[int, float]) -> None:
+        final = diagrams.particles[2:]
+        self.masses = np.array([masses.get(abs(particle), 0.0) for particle in diagrams.particles])
+        currents = Currents(diagrams, masses)
         helicities = (0, *parts(currents.fermions), currents.fermions)
         amplitudes = {right_handed: currents.amplitudes(right_handed) for right_handed in helicities}
         flows = sorted({flow for by_flow in amplitudes.values() for flow in by_flow}, key=sorted)

@@ -19,7 +19,7 @@ from yukawalab.generation.hard.process import Process
 SOFT_RADIATION, RADIATIVE_RETURN, RADIATION_SHARE, MASS, SCATTERING, DECAY = range(6)
 CONTINUUM_SCALE = 25.0  # GeV²: a mass with no pole is drawn as ds/(s + this)
 SMALLEST_PEAK = 1e-7  # in 1 − cos θ, between massless particles
-SMALLEST_PHOTON_PEAK = 1e-22
+SMALLEST_MASSIVE_PEAK = 1e-22
 
 
 class Variable(NamedTuple):
@@ -122,9 +122,8 @@ class _Topology:
         while chain:
             from_electron = self._rank(chain[0]) <= self._rank(chain[-1])
             line = chain.pop(0 if from_electron else -1)
-            particle = self.exchanged[line]
-            mass = self.process.masses.get(particle, 0.0)
-            splits.append(Variable(SCATTERING, system, line ^ before, before, mass, offset=self._peak(particle)))
+            mass, least_width = self._exchange(self.exchanged[line])
+            splits.append(Variable(SCATTERING, system, line ^ before, before, mass, offset=least_width))
             before, system = (line, system & ~line) if from_electron else (before, line ^ before)
         return splits
 
@@ -132,11 +131,15 @@ class _Topology:
         particle = self.exchanged[line]
         return 0 if particle == PHOTON else 2 if is_fermion(particle) else 1
 
-    def _peak(self, particle: int) -> float:
-        at_cut = 1 - math.cos(math.radians(self.process.cuts.electron_degrees))
-        if particle == PHOTON:
-            return max(at_cut / 2, SMALLEST_PHOTON_PEAK)
-        return SMALLEST_PHOTON_PEAK if particle in self.process.masses else SMALLEST_PEAK
+    def _exchange(self, particle: int) -> tuple[float, float]:
+        """The mass that sets the width of a t-channel peak, and the least width."""
+        process = self.process
+        if particle == PHOTON:  # a cut on the electron's angle flattens the peak as a mass would
+            at_cut = process.beams.energy * math.sin(math.radians(process.cuts.electron_degrees) / 2)
+            return at_cut / 2, SMALLEST_MASSIVE_PEAK
+        if particle in process.masses:
+            return process.masses[particle], SMALLEST_MASSIVE_PEAK
+        return 0.0, SMALLEST_PEAK
 
     def _decays(self) -> list[Variable]:
         splits = []
