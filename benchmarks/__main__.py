@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-HELPERS = ("__main__", "delphes", "tau_tools", "timing")
+HELPERS = ("__main__", "delphes", "sherpa", "tau_tools", "timing")
 NAMES = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem not in HELPERS)
 
 failed = []

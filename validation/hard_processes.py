@@ -21,7 +21,7 @@ from yukawalab.generation.hard.amplitudes.matrix_element import MatrixElement
 from yukawalab.generation.hard.diagrams import Diagrams
 from yukawalab.generation.hard.process import Beams, Cuts, Process
 from yukawalab.generation.hard.sampler import Sampler
-from yukawalab.kinematics.momenta import invariant_mass, size, transverse
+from yukawalab.kinematics.momenta import invariant_mass, magnitude, transverse
 
 MADGRAPH = Path(__file__).parents[1] / "tests/generation/hard/data/madgraph-cross-sections.json"
 TAGGED = {"electron_degrees": 10.0, "electron_energy": 5.0}
@@ -50,7 +50,7 @@ SHERPA = [
     ("e+ e- ve ve~", Beams(500.0, isr=False), Cuts(**TAGGED)),
     ("e+ e- e+ e-", Beams(250.0, isr=False), Cuts(pair_mass=20.0, **TAGGED)),
     ("ve ve~ d d~", Beams(1000.0, isr=False), Cuts()),
-    ("e- ve~ c s~", Beams(240.0, isr=False), Cuts()),
+    ("e- ve~ c s~", Beams(240.0, isr=False), Cuts(quark_pair_mass=30.0, electron_degrees=0.5, electron_energy=1.0)),
     ("e+ e-", Beams(240.0, isr=False), Cuts(**TAGGED)),
     ("b b~ h", Beams(365.0, isr=False), Cuts()),
     ("mu+ mu- h", Beams(240.0), Cuts()),
@@ -70,7 +70,8 @@ def report(label, ours, theirs, tolerance):
     pull = (ours[0] - theirs[0]) / math.hypot(ours[1], theirs[1])
     agree = abs(pull) < 3 if tolerance is None else abs(change) < tolerance
     values = "".join(f"{value:>11.5g} ± {error:<8.2g}" for value, error in (ours, theirs))
-    print(f"{label:<46}{values}{change:+7.2%} {pull:+6.1f}σ  {'' if agree else 'DIFFERS'}", flush=True)
+    verdict = (f"{pull:+6.1f}σ" if theirs[1] else "") + ("" if agree else "  DIFFERS")
+    print(f"{label:<46}{values}{change:+7.2%} {verdict}", flush=True)
     return agree
 
 
@@ -103,7 +104,7 @@ def madgraph():
 def observables(momenta):
     """Each particle's energy, p_T and cos θ, and each pair's mass."""
     pairs = [invariant_mass(momenta[:, a] + momenta[:, b]) for a, b in combinations(range(momenta.shape[1]), 2)]
-    return [*momenta[..., 0].T, *transverse(momenta).T, *(momenta[..., 3] / size(momenta)).T, *pairs]
+    return [*momenta[..., 0].T, *transverse(momenta).T, *(momenta[..., 3] / magnitude(momenta)).T, *pairs]
 
 
 def shapes():
@@ -142,7 +143,7 @@ def forward():
         whole = cross_section(process)
         events = Sampler.adapted(process).weighted(1_000_000, RNG)
         electrons = events.momenta[:, np.abs(events.pdg) == model.ELECTRON]
-        nearest = np.degrees(np.arcsin(transverse(electrons) / size(electrons))).min(axis=1)
+        nearest = np.degrees(np.arcsin(transverse(electrons) / magnitude(electrons))).min(axis=1)
         for degrees in (1.0, 3.0, 10.0):
             outside = cross_section(Process(process.final, process.beams, Cuts(30.0, electron_degrees=degrees)), 2e-3)
             yield report(
@@ -158,7 +159,7 @@ CHECKS = {"madgraph": madgraph, "shapes": shapes, "whizard": whizard, "sherpa": 
 if __name__ == "__main__":
     failed = []
     for name in sys.argv[1:] or CHECKS:
-        print(f"\n== {name}: ours and theirs, in fb")
+        print(f"\n== {name}")
         if not all(list(CHECKS[name]())):
             failed.append(name)
     sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

@@ -1,6 +1,6 @@
 """How well a collider can measure the Higgs boson's couplings to fermions."""
 
-from yukawalab.api import RunResult, apply, compare, export, features, init, inspect, run, spin_weights
+from yukawalab.api import RunResult, apply, compare, export, features, generate, init, inspect, run, spin_weights
 from yukawalab.errors import InputError, YukawalabError
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "compare",
     "export",
     "features",
+    "generate",
     "init",
     "inspect",
     "run",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from yukawalab.formats.files import AnyFile
     from yukawalab.formats.rows import Written
     from yukawalab.formats.summary import FileSummary
+    from yukawalab.generation.hard.generate import Generated
     from yukawalab.report.comparison import Comparison
     from yukawalab.report.content import Tables
 
@@ -25,6 +26,7 @@ Files = str | Path | Sequence[str | Path]  # names or globs
 Overrides = Mapping[str, object] | None  # dotted keys of a study file, and their values
 # What `apply` lets a user change: how a file is read, showered and measured. The models take the rest for granted.
 APPLY_KEYS = ("tables", "seed", "detector", "pythia", "decays_in_tracker_only")
+MOST_GENERATED = 100_000_000  # events in one file: about 90 GB of text
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,42 @@ def init(study: str | Path, output: str | Path | None = None) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def generate(
+    final_state: str,
+    output: str | Path,
+    *,
+    energy: float,
+    events: int,
+    polarisation: tuple[float, float] = (0.0, 0.0),
+    isr: bool = True,
+    seed: int = 1,
+    cuts: Mapping[str, float] | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> "Generated":
+    """Write unweighted events of e- e+ → `final_state`, such as "ve ve~ b b~", to a .lhe or .lhe.gz file.
+
+    `cuts` replaces the default of any of pair_mass, quark_pair_mass, electron_degrees and electron_energy.
+    """
+    from yukawalab.generation.hard.process import Beams, Process, chosen_cuts, parse_final_state
+
+    path, final = Path(output), parse_final_state(final_state)
+    process = Process(final, Beams(float(energy), polarisation, isr), chosen_cuts(final, cuts or {}))
+    if not 1 <= events <= MOST_GENERATED:
+        raise InputError(f"The number of events must lie between 1 and {MOST_GENERATED:,}, not {events}.")
+    if seed < 0:
+        raise InputError(f"The seed must not be negative, as {seed} is.")
+    if not path.name.lower().endswith((".lhe", ".lhe.gz")):
+        raise InputError(f"-o {path}: end the name with .lhe or .lhe.gz")
+
+    from yukawalab.generation.hard.generate import write_events
+    from yukawalab.workflow.outputs import replacing
+
+    with replacing(path, overwrite) as draft:
+        generated = write_events(process, int(events), seed, draft, progress)
+    return replace(generated, path=path)
 
 
 def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]":

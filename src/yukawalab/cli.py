@@ -82,6 +82,39 @@ def init(
 
 
 @app.command()
+def generate(
+    final_state: Annotated[str, typer.Argument(help='In MadGraph\'s names, such as "ve ve~ b b~".')],
+    energy: Annotated[float, typer.Option(metavar="GEV", help="In the centre of mass.")],
+    events: Annotated[int, typer.Option(metavar="N", help="How many to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .lhe or .lhe.gz file.")],
+    polarisation: Annotated[
+        str, typer.Option(metavar="P-,P+", help="Of the electron and the positron, as fractions: -0.8,0.3.")
+    ] = "0,0",
+    no_isr: Annotated[bool, typer.Option("--no-isr", help="Leave out initial-state radiation.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Give each file of one sample its own.")] = 1,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Generate unweighted e+e- events with full tree-level matrix elements."""
+    try:
+        electron, positron = map(float, polarisation.split(","))
+    except ValueError:
+        raise InputError(f"--polarisation: give two fractions, such as -0.8,0.3, not {polarisation!r}") from None
+    generated = api.generate(
+        final_state,
+        output,
+        energy=energy,
+        events=events,
+        polarisation=(electron, positron),
+        isr=not no_isr,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    print(f"Wrote {generated.events} events to {generated.path}")
+    print(f"Cross section: {generated.cross_section_fb:.5g} ± {generated.error_fb:.2g} fb")
+    print(f"Cuts: {generated.cuts}")
+
+
+@app.command()
 def inspect(files: FilesArgument, overrides: SetOption = None) -> None:
     """Show each file's format, events, beams, units and weights."""
     for summary in api.inspect(files, overrides=_parsed(overrides)):

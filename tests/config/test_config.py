@@ -17,7 +17,7 @@ STUDIES = ("dijet", "dijet-paper", "tau-cp", "tau-cp-paper")
 def test_public_names():
     assert sorted(yukawalab.__all__) == [
         "InputError", "RunResult", "YukawalabError",
-        "apply", "compare", "export", "features", "init", "inspect", "run", "spin_weights",
+        "apply", "compare", "export", "features", "generate", "init", "inspect", "run", "spin_weights",
     ]  # fmt: skip
 
 

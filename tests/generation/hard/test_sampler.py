@@ -11,7 +11,7 @@ from yukawalab.errors import InputError
 from yukawalab.generation.hard import model, structure_function
 from yukawalab.generation.hard.process import Beams, Cuts, Process
 from yukawalab.generation.hard.sampler import Sampler
-from yukawalab.kinematics.momenta import invariant_mass, size, transverse
+from yukawalab.kinematics.momenta import invariant_mass, magnitude, transverse
 
 MADGRAPH = json.loads((Path(__file__).parent / "data/madgraph-cross-sections.json").read_text())["rows"]
 AT_240 = [row for row in MADGRAPH if row["energy"] == 240 and not row["fusion_alone"] and not row["isr"]]
@@ -99,8 +99,8 @@ def test_events_conserve_momentum_and_are_on_shell(name, rng):
     electron, positron = events.beam_energies.T
     expected = np.transpose([electron + positron, 0 * electron, 0 * electron, electron - positron])
     assert abs(events.momenta.sum(axis=1) + events.photons.sum(axis=1) - expected).max() < 1e-8
-    assert abs(events.momenta[..., 0] - np.hypot(size(events.momenta), events.masses)).max() < 1e-7
-    assert abs(events.photons[..., 0] - size(events.photons)).max() < 1e-8
+    assert abs(events.momenta[..., 0] - np.hypot(magnitude(events.momenta), events.masses)).max() < 1e-7
+    assert abs(events.photons[..., 0] - magnitude(events.photons)).max() < 1e-8
 
 
 def test_wide_photons_come_at_the_first_order_rate(rng):
@@ -117,10 +117,34 @@ def test_wide_photons_come_at_the_first_order_rate(rng):
 def test_massive_electrons_join_the_massless_ones_at_a_cut(name, rng):
     events = sampler_of(name, isr=False).weighted(150_000, rng)
     electrons = events.momenta[:, np.abs(events.pdg) == model.ELECTRON]
-    sine = (transverse(electrons) / size(electrons)).min(axis=1)
+    sine = (transverse(electrons) / magnitude(electrons)).min(axis=1)
     massless = sampler_of(name, cuts=Cuts(electron_degrees=2.0), isr=False).integrate(0.004, rng)
     assert agree(total(events.weight[sine > math.sin(math.radians(2))]), massless)
     assert events.weight[sine < 1e-4].sum() > 0.03 * massless.value
+
+
+def test_an_electron_in_the_pipe_radiates_the_equivalent_photons(rng):
+    """Up to Q² = r Q²_min their flux goes as (1 + (1 − x)²) ln r − 2 (1 − x) (1 − 1/r), with the electron's mass."""
+    events = sampler_of("e- ve~ u d~", isr=False).weighted(400_000, rng)
+    electron = events.momenta[:, events.pdg.index(model.ELECTRON)]
+    x = 1 - electron[:, 0] / 120
+    ratio = 1 + (transverse(electron) / (model.LIGHT_MASSES[model.ELECTRON] * x)) ** 2
+
+    def per_photon(low, high):
+        flux = (1 + (1 - x) ** 2) * math.log(high / low) - 2 * (1 - x) * (1 / low - 1 / high)
+        return total((events.weight / flux)[(low <= ratio) & (ratio < high) & (electron[:, 3] > 0)])
+
+    assert agree(per_photon(1, 5), per_photon(100, 1e6))
+    assert per_photon(1, 5)[1] < 0.04 * per_photon(1, 5)[0]
+
+
+def test_isr_leaves_an_electron_in_its_own_beam_pipe(rng):
+    rates = []
+    for isr in (True, False):
+        events = sampler_of("e+ ve u~ d", isr=isr).weighted(60_000, rng)
+        positron = events.momenta[:, events.pdg.index(-model.ELECTRON)]
+        rates.append(events.weight[transverse(positron) < -1e-3 * positron[:, 3]].sum())
+    assert 0.8 < rates[0] / rates[1] < 0.95  # single W falls steeply with the energy
 
 
 def test_one_sample_serves_another_polarisation(rng):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,9 @@ class Events:
 
     @classmethod
     def joined(cls, batches: Sequence["Events"]) -> "Events":
-        columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS}
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS
+        }
         return replace(batches[0], **columns)
 
     def weight_for(self, beams: Beams) -> Floats:

@@ -1,8 +1,10 @@
 """What to generate: a final state, the beams, and the cuts."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 from yukawalab.errors import InputError
 from yukawalab.generation.hard.diagrams import BEAMS, Branch, diagrams_of, members, parts
@@ -45,6 +47,7 @@ class Beams:
             )
         if len(self.polarisation) != 2 or not all(abs(value) <= 1 for value in self.polarisation):
             raise InputError("The polarisation must be two fractions between -1 and 1, such as -0.8,0.3.")
+        object.__setattr__(self, "polarisation", tuple(map(float, self.polarisation)))  # a list has no hash
         if not 0 <= self.spread <= LARGEST_SPREAD:
             raise InputError(f"The beam energy spread must be a fraction between 0 and {LARGEST_SPREAD:g}.")
 
@@ -89,6 +92,14 @@ def default_cuts(final: tuple[int, ...]) -> Cuts:
     """Both electrons of e+ e- and of e+ e- f f~ can radiate an almost real photon, and need a cut on their angle."""
     has_two_photons = ELECTRON in final and -ELECTRON in final and all(map(charge_in_thirds, final))
     return Cuts(electron_degrees=TWO_PHOTON_DEGREES if has_two_photons else 0.0)
+
+
+def chosen_cuts(final: tuple[int, ...], changes: Mapping[str, float]) -> Cuts:
+    defaults = asdict(default_cuts(final))
+    for name in changes:
+        if name not in defaults:
+            raise InputError(f"There is no cut {name!r}: choose from {', '.join(defaults)}.")
+    return Cuts(**defaults | {name: float(value) for name, value in changes.items()})
 
 
 @dataclass(frozen=True)
@@ -162,6 +173,21 @@ class Process:
                 limits.append(LOWEST_MASS)
             lowest.append(max(limits))
         return lowest
+
+    @property
+    def cuts_in_words(self) -> str:
+        """Those that remove anything."""
+        limits = []
+        for first, second in combinations(range(len(self.final)), 2):
+            lowest = self.lowest_masses[1 << first | 1 << second]
+            if lowest > self.lowest_masses[1 << first] + self.lowest_masses[1 << second]:
+                limits.append(f"m({NAMES[self.final[first]]} {NAMES[self.final[second]]}) above {lowest:g} GeV")
+        if ELECTRON in map(abs, self.final):
+            if self.cuts.electron_degrees:
+                limits.append(f"electrons over {self.cuts.electron_degrees:g} degrees from the beam")
+            if self.cuts.electron_energy:
+                limits.append(f"electrons above {self.cuts.electron_energy:g} GeV")
+        return ", ".join(dict.fromkeys(limits)) or "none"
 
     @property
     def identical_orderings(self) -> int:

@@ -70,7 +70,7 @@ class Sampler:
         total = squares = 0.0
         for number, trials in enumerate(self._batches(MOST_TRIALS, rng), 1):
             total += trials.weight.sum()
-            squares += trials.weight @ trials.weight
+            squares += float(trials.weight @ trials.weight)
             estimate = _estimate(total, squares, number * BATCH)
             if estimate.error < precision * estimate.value:
                 break
@@ -128,7 +128,7 @@ class Sampler:
             sampler = replace(sampler, grid=tally.improved())
         count = math.ceil(MEASURING_SHARE * points)
         weights = np.concatenate([sampler._biased_weight(trials, rng) for trials in sampler._batches(count, rng)])
-        measured = _estimate(weights.sum(), weights @ weights, count)
+        measured = _estimate(weights.sum(), float(weights @ weights), count)
         return replace(sampler, cross_section=measured, biased_cross_section=measured.value, ceiling=_ceiling(weights))
 
 
