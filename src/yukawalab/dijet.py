@@ -7,13 +7,15 @@ import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yukawalab.analyses.couplings.commands import measured_variables, nulled, scored, with_status
+from yukawalab.analyses.couplings.commands import measured_variables, nulled, scored
+from yukawalab.analyses.couplings.files.table_values import variables_named
 from yukawalab.arrays import Floats
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.config.load import load_run
 from yukawalab.errors import InputError
 from yukawalab.events.schema import MOMENTUM, Kind, Particles, flat, jagged, make_events, named, offsets_of, stacked
 from yukawalab.events.shards import Columns
+from yukawalab.samples.table_rows import with_status
 from yukawalab.workflow.directory import RunDirectory
 
 __all__ = ["score", "variables"]
@@ -53,5 +55,5 @@ def score(directory: str | Path, variables: Mapping[str, ArrayLike], model: str 
         if name not in variables:
             raise InputError(f"variables: {method.name} needs {name}")
     given = {name: np.asarray(variables[name], float) for name in method.inputs}
-    columns = with_status(given, method.inputs, study.energy_gev)
+    columns = with_status(given, variables_named(method.inputs), study.energy_gev)
     return scored(method, columns, None, np.random.default_rng(study.seed))["score"]

@@ -20,11 +20,12 @@ from hypothesis import strategies as st
 import yukawalab
 from yukawalab import InputError, dijet
 from yukawalab.analyses.couplings.features import event_variables
-from yukawalab.analyses.couplings.files.events import Chain, measured_events
+from yukawalab.analyses.couplings.files.samples import chain_of
 from yukawalab.config.base import TableLayout
 from yukawalab.config.load import load_study
 from yukawalab.events.beams import Beams
 from yukawalab.formats.files import open_file
+from yukawalab.samples.measurement import measured_events
 
 WRITERS = {
     "hepmc": write_hepmc,
@@ -45,7 +46,7 @@ def summary(path):
 
 
 def measured(path, energy=250):
-    chain = Chain.of(load_study("dijet", {"energy_gev": energy}))
+    chain = chain_of(load_study("dijet", {"energy_gev": energy}))
     return ak.concatenate(list(measured_events(open_file(path, TableLayout()), chain, seed=1)))
 
 

@@ -8,6 +8,9 @@ import numpy as np
 from yukawalab.arrays import Floats
 from yukawalab.kinematics.momenta import invariant_mass, magnitude
 
+BEAM_NAMES = {11: "e-", -11: "e+", 13: "mu-", -13: "mu+", 2212: "p", -2212: "anti-p"}  # by PDG code
+ELECTRON_POSITRON = (-11, 11)
+PROTON_PROTON = (2212, 2212)
 # Of the collision, along x, y and z. Less than this is the beams' divergence and energy spread.
 LEAST_VELOCITY = (5e-4, 5e-4, 5e-3)
 LEAST_TILT = 5e-4  # rad
@@ -37,8 +40,11 @@ class Beams:
         return cls(pdg, float(invariant_mass(total)), transformation if is_needed else None)
 
     def __str__(self) -> str:
-        names = {11: "e-", -11: "e+", 13: "mu-", -13: "mu+", 2212: "p", -2212: "anti-p"}
-        return f"{' '.join(names.get(code, str(code)) for code in self.pdg)} at {self.energy_gev:.5g} GeV"
+        return f"{beam_names(self.pdg)} at {self.energy_gev:.5g} GeV"
+
+
+def beam_names(pdg: tuple[int, int]) -> str:
+    return " ".join(BEAM_NAMES.get(code, str(code)) for code in pdg)
 
 
 def typical_beams(pairs: Floats, energies: Floats | None = None) -> Floats:

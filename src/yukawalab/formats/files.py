@@ -55,6 +55,13 @@ class FileVersion:
     def of(cls, path: Path) -> Self:
         return cls(str(path.resolve()), path.stat().st_size, remembered_checksum(path))
 
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
+
+    def open(self, layout: TableLayout) -> AnyFile:
+        return open_file(self.path, layout)
+
 
 def open_file(path: Path, layout: TableLayout) -> AnyFile:
     """By the file's content; only CSV goes by its suffix."""

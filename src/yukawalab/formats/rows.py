@@ -18,6 +18,7 @@ from pyarrow import csv
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns
 
+STATUS = "status"  # the column that says why a row has no result
 OK = "ok"
 TREE = "events"
 
@@ -49,13 +50,13 @@ def write_rows(path: Path, batches: Iterable[Columns]) -> Written:
     with WRITERS[path.suffix.lower()](path, first.schema) as write:
         for table in chain([first], tables):
             write(table.select(first.column_names).cast(first.schema))
-            counts.update({row["values"]: row["counts"] for row in table["status"].value_counts().to_pylist()})
+            counts.update({row["values"]: row["counts"] for row in table[STATUS].value_counts().to_pylist()})
     return Written(path, counts.total(), {status: count for status, count in counts.items() if status != OK})
 
 
 @contextmanager
 def _parquet(path: Path, schema: Any) -> Iterator[Callable[[Any], None]]:
-    with pq.ParquetWriter(path, schema, use_dictionary=["status"]) as writer:
+    with pq.ParquetWriter(path, schema, use_dictionary=[STATUS]) as writer:
         yield writer.write_table
 
 

@@ -13,12 +13,12 @@ import yukawalab
 from yukawalab import InputError
 from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
 from yukawalab.analyses.couplings.files.dataset import Dataset
-from yukawalab.analyses.couplings.files.table_values import TOO_EMPTY
 from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
 from yukawalab.events.shards import read_columns
 from yukawalab.formats.readers import tables
 from yukawalab.formats.rows import write_rows
+from yukawalab.samples.table_rows import TOO_EMPTY
 
 HEADER = ",".join(PAPER_VARIABLES)
 LEAST, MOST = [85, 25, -50, 5, 12, 0.3, 0.001, 105], [135, 65, 50, 25, 40, 0.7, 0.01, 125]  # inside the cuts

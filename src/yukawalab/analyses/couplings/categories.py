@@ -8,10 +8,9 @@ from scipy.special import log_softmax
 
 from yukawalab.analyses.couplings.channels.nunu.shapes import rescaled
 from yukawalab.analyses.couplings.features import measured_names
-from yukawalab.analyses.couplings.files.dataset import CLASSES, Dataset, Shards
+from yukawalab.analyses.couplings.files.dataset import CLASSES, Dataset
 from yukawalab.analyses.couplings.methods.classifiers import as_matrix, clipped, hold_out, load_scorer
 from yukawalab.analyses.couplings.methods.process_training import train_process_network
-from yukawalab.analyses.couplings.productions import Sample
 from yukawalab.arrays import Floats, Ints
 from yukawalab.errors import InputError
 from yukawalab.events.schema import Kind, Particles, flat, offsets_of, stacked
@@ -27,6 +26,8 @@ from yukawalab.learning.networks import read_notes
 from yukawalab.learning.process_network import ProcessNetwork
 from yukawalab.learning.training import Samples, predict
 from yukawalab.reconstruction import isolation
+from yukawalab.samples.sample import Sample
+from yukawalab.samples.weighted_events import Shards
 from yukawalab.tagging.flavours import FLAVOURS, tag_name
 from yukawalab.tagging.tagger import Tagger
 

@@ -2,18 +2,18 @@
 
 from yukawalab.analyses.couplings.baseline.images import images_shard
 from yukawalab.analyses.couplings.features import variables_shard
-from yukawalab.analyses.couplings.files.events import Chain
-from yukawalab.analyses.couplings.files.samples import file_samples, table_columns
-from yukawalab.analyses.couplings.files.shards import particles_from_file, variables_from_table
+from yukawalab.analyses.couplings.files.samples import chain_of, file_samples, table_reading
 from yukawalab.analyses.couplings.methods.classifiers import score_events, train_classifier
 from yukawalab.analyses.couplings.methods.learners import Learner, learner_of, model_file
 from yukawalab.analyses.couplings.productions import productions
 from yukawalab.analyses.couplings.simulate import simulate_shard
 from yukawalab.config.dijet import DijetStudy
-from yukawalab.formats.files import AnyFile, FileVersion
+from yukawalab.formats.files import FileVersion
 from yukawalab.formats.readers.tables import TableFile
 from yukawalab.generation.generator import Collisions
-from yukawalab.samples.content import by_content, fingerprint
+from yukawalab.samples.files import file_seed, files_by_shard
+from yukawalab.samples.measurement import particles_from_file
+from yukawalab.samples.table_rows import variables_from_table
 from yukawalab.seeds import derive_seed
 from yukawalab.workflow.directory import safe_name
 from yukawalab.workflow.task import Task
@@ -26,16 +26,12 @@ class Plan:
         self.names = [production.name for production in planned]
         self.samples = [production.sample for production in planned]
         self.events = [self.simulate(p.name, p.collisions, p.shards) for p in planned]
-        for source in file_samples(study):
-            self.names.append(safe_name(source.sample.process))
-            self.samples.append(source.sample)
-            files = {file.path: file for file in source.files}
-            self.events.append(
-                [
-                    self._read(f"{self.names[-1]}/{name}.parquet", files[path])
-                    for name, path in by_content(files).items()
-                ]
-            )
+        for sample, patterns in file_samples(study).items():
+            name = safe_name(sample.process)
+            self.names.append(name)
+            self.samples.append(sample)
+            files = files_by_shard(patterns)
+            self.events.append([self._read(f"{name}/{shard}.parquet", source) for shard, source in files.items()])
         self.variables = [[self._variables(shard) for shard in shards] for shards in self.events]
         self.learners: dict[str, Learner] = {m: learner_of(m, study.sizes) for m in study.methods if m != "cuts"}
         self.images = self._images() if any(lr.model == "cnn" for lr in self.learners.values()) else []
@@ -59,14 +55,13 @@ class Plan:
             for n in range(shards)
         ]
 
-    def _read(self, shard: str, file: AnyFile) -> Task:
+    def _read(self, shard: str, source: FileVersion) -> Task:
         """A flat table has no particles, and gives its variables at once."""
-        study, source = self.study, FileVersion.of(file.path)
-        if isinstance(file, TableFile):
-            reading = (source, study.tables, table_columns(study), study.energy_gev)
-            return Task(f"events/variables/{shard}", variables_from_table, *reading)
-        seed = derive_seed(study.seed, "file", fingerprint(file.path))
-        return Task(f"events/particles/{shard}", particles_from_file, source, Chain.of(study), seed)
+        study = self.study
+        if isinstance(source.open(study.tables), TableFile):
+            return Task(f"events/variables/{shard}", variables_from_table, source, study.tables, table_reading(study))
+        seed = file_seed(study.seed, "file", source.path)
+        return Task(f"events/particles/{shard}", particles_from_file, source, chain_of(study), seed)
 
     def _variables(self, shard: Task) -> Task:
         if shard.function is variables_from_table:

@@ -5,26 +5,13 @@ from dataclasses import dataclass, replace
 
 from yukawalab.config.dijet import DijetStudy, Process
 from yukawalab.generation.generator import Collisions
+from yukawalab.samples.sample import Sample
 from yukawalab.workflow.directory import safe_name
 
 DIJET_DECAYS = {"bb": 5, "cc": 4, "ss": 3, "gg": 21}  # PDG codes
 DECAYS = (*DIJET_DECAYS, "other")
 ZH_THRESHOLD = 216.2  # GeV
 DECAY_SHARES = {"bb": 0.34, "cc": 0.14, "ss": 0.08, "gg": 0.16, "other": 0.28}  # of a signal's events
-
-
-@dataclass(frozen=True)
-class Sample:
-    """What turns the weights of a sample's shards into cross sections."""
-
-    process: str
-    is_signal: bool
-    branching_ratio: float = 1.0
-    cross_section_fb: float | None = None  # in place of the generator's or the files'
-    from_files: bool = False
-    fb_per_weight: float | None = None  # if the weights hold the cross section
-    sum_weights: float | None = None  # before a skim
-    higgs_decay: str | None = None  # in place of the record's
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from yukawalab.analyses.couplings.baseline.images import COLUMNS, ROWS
 from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
 from yukawalab.analyses.couplings.files.checks import check_files
 from yukawalab.analyses.couplings.files.dataset import Dataset
-from yukawalab.analyses.couplings.files.totals import SampleTotals
 from yukawalab.analyses.couplings.fit.results import FlavourFiles, conclude
 from yukawalab.analyses.couplings.fit.yields import Yields
 from yukawalab.analyses.couplings.flavour_plan import FlavourPlan
@@ -20,6 +19,7 @@ from yukawalab.generation.generator import Generator
 from yukawalab.generation.pythia import configure_pythia
 from yukawalab.learning.training import PREDICTION_BATCH
 from yukawalab.report.content import Outcome, Report
+from yukawalab.samples.normalisation import SampleTotals
 from yukawalab.tagging.inputs import MOST_PARTICLES
 from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run

@@ -1,20 +1,18 @@
 """Whether a tau study can be run, as far as its settings and the heads of its files tell."""
 
-from yukawalab.analyses.tau_cp.files.events import check_beams, check_columns
+from yukawalab.analyses.tau_cp.files.events import proton_beams
+from yukawalab.analyses.tau_cp.files.table_values import table_variables
 from yukawalab.config.limits import check_tau_limits
 from yukawalab.config.tau import TauStudy
 from yukawalab.errors import InputError
-from yukawalab.formats.files import find_files, open_file
-from yukawalab.formats.table_checks import check_all_or_none
+from yukawalab.samples.checks import check_sample
+from yukawalab.samples.files import open_files
 
 
 def check(study: TauStudy) -> None:
     check_tau_limits(study)
     if study.selection.tau_pt + study.selection.pion_pt > study.production.energy / 4:
-        raise InputError("selection: no tau can pass these p_T cuts at this energy; they are in GeV")
+        raise InputError("selection: no tau can pass these p_T cuts at this energy; give them in GeV")
     for sample in study.samples.values():
-        files = [open_file(path, study.tables) for path in find_files(sample.files)]
-        for file in files:
-            check_beams(file, study.production.energy)
-            check_columns(file)
-        check_all_or_none(files, "weight")
+        files = open_files(sample.files, study.tables)
+        check_sample(files, proton_beams(study.production.energy), table_variables())

@@ -12,12 +12,14 @@ from yukawalab.analyses.tau_cp.estimators.estimation import UNDEFINED, estimate
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
 from yukawalab.analyses.tau_cp.estimators.networks import STANDALONE_INPUTS, standalone_inputs
 from yukawalab.analyses.tau_cp.files import events as file_events
+from yukawalab.analyses.tau_cp.files.table_values import table_variables
 from yukawalab.analyses.tau_cp.trained import chosen_models
 from yukawalab.config.tau import PAPER_CHANNELS, PionLevel, TauStudy
 from yukawalab.detector.pions import passes
 from yukawalab.events.shards import Columns
 from yukawalab.formats.files import AnyFile
 from yukawalab.formats.rows import OK, statuses
+from yukawalab.samples.checks import check_file
 from yukawalab.seeds import derive_seed
 
 NO_WEIGHT = "the weight is empty or not finite"
@@ -28,8 +30,7 @@ def _each_row(
     study: TauStudy, file: AnyFile, channels: Sequence[str], detector: PionLevel, inputs: str, compute: Computation
 ) -> Iterator[Columns]:
     """Generated decays go through the study's detector first. Each batch has the columns of all the channels."""
-    file_events.check_beams(file, study.production.energy)
-    file_events.check_columns(file)
+    check_file(file, file_events.proton_beams(study.production.energy), table_variables())
     names: dict[str, None] = {}
     for channel in channels:
         nothing = dict.fromkeys(table.measured_names(channel, inputs), np.empty(0))

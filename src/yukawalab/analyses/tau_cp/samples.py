@@ -3,7 +3,6 @@
 import math
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,9 +11,8 @@ from yukawalab.analyses.tau_cp.colliders.pp import simulation
 from yukawalab.analyses.tau_cp.files import samples as file_samples
 from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import PionLevel, TauFiles, TauStudy
-from yukawalab.formats.files import FileVersion, find_files, open_file
-from yukawalab.formats.readers.tables import TableFile
-from yukawalab.samples.content import by_content
+from yukawalab.formats.files import FileVersion, find_files
+from yukawalab.samples.files import files_by_shard
 from yukawalab.seeds import derive_seed
 from yukawalab.tau.modes import channel_modes
 from yukawalab.workflow.directory import safe_name
@@ -24,9 +22,6 @@ Split = Literal["training", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("training", "validation", "test")
 EVENTS_IN_A_SHARD = 250_000
 HIGGS_IN_A_SHARD = 50_000
-# Roughly, by format, for files whose events can be counted only by reading them all. They only size the shards.
-_BYTES_FOR_AN_EVENT = {"TUPLE": 400, "LHE": 1000}
-_BYTES_FOR_A_WHOLE_RECORD = 10_000
 
 
 def _shards(events: int, size: int) -> list[tuple[int, int]]:
@@ -66,10 +61,7 @@ def split_span(study: TauStudy, split: Split) -> tuple[float, float]:
 
 @cache
 def _events_in(source: FileVersion, tree: str | None) -> float:
-    file = open_file(Path(source.name), TableLayout(tree=tree))
-    if isinstance(file, TableFile):
-        return max(file.count_rows(), 1)
-    return source.size / _BYTES_FOR_AN_EVENT.get(file.format, _BYTES_FOR_A_WHOLE_RECORD)
+    return source.open(TableLayout(tree=tree)).estimate_events()
 
 
 def expected_events(study: TauStudy, channel: str, split: Split) -> int:
@@ -102,11 +94,11 @@ def file_tasks(study: TauStudy, name: str) -> list[Task]:
         Task(
             f"events/files/{safe_name(name)}/{shard}.parquet",
             file_samples.write_file_events,
-            FileVersion.of(path),
+            source,
             _reading(study, sample),
             derive_seed(study.seed, "flights"),
         )
-        for shard, path in by_content(find_files(sample.files)).items()
+        for shard, source in files_by_shard(sample.files).items()
     ]
 
 

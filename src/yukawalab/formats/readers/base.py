@@ -43,19 +43,38 @@ class Batch:
         return self.record.events(self.weight, particles) if self.record else make_events(self.weight, particles)
 
 
-class InputFile:
-    format: str
+class InputFile(ABC):
+    """Each reader says what its format holds, so that no caller has to know the formats."""
+
+    format: str  # its name, for people
     level: Level
     units = "GeV, mm"
+    holds_only_tau_decays = False
+    has_uncorrelated_taus = False  # true if the format allows no spin correlations
+    names_parents = False  # whether it says which particle the taus came from
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @cached_property
+    def beams(self) -> Beams | None:
+        """None if the file does not tell them."""
+        return None
 
-class EventFile(InputFile, ABC):
+    @abstractmethod
+    def estimate_events(self) -> float:
+        """Roughly how many it holds, without reading them all where that is slow."""
+
+
+class EventFile(InputFile):
     """A file with a list of particles for each event."""
 
     cross_section_fb: float | None = None  # known once every batch has been read
+    names_parents = True
+    typical_event_bytes = 10_000  # of a whole record
+
+    def estimate_events(self) -> float:
+        return self.path.stat().st_size / self.typical_event_bytes
 
     def batches(self, truth: bool = True) -> Iterator[Batch]:
         """`truth` false lets a reader of measured events skip the generator's record."""

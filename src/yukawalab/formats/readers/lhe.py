@@ -61,6 +61,7 @@ class _Event(NamedTuple):
 class LHEFile(EventFile):
     format = "LHE"
     level = "hard process"
+    typical_event_bytes = 1000
     runs: list[Run]  # those read so far
 
     @cached_property

@@ -1,9 +1,9 @@
 """Flat tables, with a row for each event: Parquet, ROOT (TTree or RNTuple) and CSV."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
@@ -40,7 +40,7 @@ class TableBatch(NamedTuple):
     is_blank: Mask  # a spreadsheet's rows of empty cells, which are no events
 
 
-class TableFile(InputFile, ABC):
+class TableFile(InputFile):
     level = "table"
     units = "as the study says"
 
@@ -57,6 +57,11 @@ class TableFile(InputFile, ABC):
     def has(self, name: str) -> bool:
         """By our name. A column that the study maps counts as present, so that reading it names a mistake."""
         return name in self.layout.columns or bool(self._matches(name))
+
+    def require(self, names: Iterable[str]) -> None:
+        """Refuses a table that lacks one of these columns."""
+        for name in names:
+            self._own_name(name)
 
     def read(self, wanted: Mapping[str, Dimension]) -> Iterator[Columns]:
         """Batches of the events' columns, without the blank rows."""
@@ -82,6 +87,9 @@ class TableFile(InputFile, ABC):
             raise InputError(
                 f"{self.path}: the last weight, {totals.last:g}, is the sum of all the others; remove the row of totals"
             )
+
+    def estimate_events(self) -> float:
+        return max(self.count_rows(), 1)
 
     def count_rows(self) -> int:
         done = [0]

@@ -18,6 +18,10 @@ class TupleFile(EventFile):
 
     format = "TUPLE"
     level = "generator"
+    holds_only_tau_decays = True
+    has_uncorrelated_taus = True
+    names_parents = False
+    typical_event_bytes = 400
 
     def _read(self, truth: bool) -> Iterator[Batch]:
         for events in self._in_batches(self._events()):

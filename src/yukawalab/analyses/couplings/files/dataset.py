@@ -1,95 +1,63 @@
-"""All the events of a study as one table, weighted by their cross sections."""
+"""The study's weighted events, with what is true of each: its Higgs decay and the flavours of its jets."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
-from yukawalab.analyses.couplings.files.identity import identities_in_files
-from yukawalab.analyses.couplings.files.totals import SampleTotals
-from yukawalab.analyses.couplings.productions import DECAYS, DIJET_DECAYS, Sample
+from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
+from yukawalab.analyses.couplings.decays import HIGGS_DECAYS, OTHER, TO_JETS
 from yukawalab.arrays import Ints, Mask
-from yukawalab.events.shards import Columns, count_rows, read_columns
+from yukawalab.samples.sample import Sample
+from yukawalab.samples.weighted_events import Shards, WeightedEvents
 
-Shards = Sequence[Sequence[Path]]  # the files of each sample
-CLASSES = (*DECAYS, "background")
+CLASSES = (*(decay.name for decay in HIGGS_DECAYS), "background")
 BACKGROUND = CLASSES.index("background")
+UNKNOWN = 0  # in place of a PDG code
 
 
-class Dataset:
-    """Rows run through the samples, and through each sample's shards, in order."""
+class Dataset(WeightedEvents):
+    """`true_class` is each event's index in `CLASSES`. Where `has_true_class` is false, the files do not tell it."""
 
     def __init__(self, samples: Sequence[Sample], shards: Shards, names: Sequence[str] = ()) -> None:
-        self.samples = samples
-        self.paths = [path for paths in shards for path in paths]
-        self.shard_sizes = [count_rows(path) for path in self.paths]
-        self.columns: Columns = read_columns(self.paths, ["weight", "true_higgs_decay", *names])
-        self.totals = [SampleTotals(sample, paths) for sample, paths in zip(samples, shards, strict=True)]
-        self.sample: Ints = np.repeat(np.arange(len(samples)), [total.stored for total in self.totals])
-        per_weight = np.array([total.cross_section_fb / total.sum_weights for total in self.totals])
-        self.weight_fb = self.columns["weight"] * per_weight[self.sample]
-        self.is_signal: Mask = np.array([sample.is_signal for sample in samples])[self.sample]
-        is_decay = [self.columns["true_higgs_decay"] == code for code in DIJET_DECAYS.values()]
-        decay = np.select(is_decay, range(len(DIJET_DECAYS)), DECAYS.index("other"))
-        declared = np.array([DECAYS.index(s.higgs_decay) if s.higgs_decay else -1 for s in samples])[self.sample]
-        decay = np.where(declared >= 0, declared, decay)
-        self.has_true_class: Mask = ~self.is_signal | (declared >= 0) | (self.columns["true_higgs_decay"] > 0)
-        self.true_class: Ints = np.where(self.is_signal, decay, BACKGROUND)
-        self.identity: Ints = np.concatenate([np.arange(total.stored) for total in self.totals])
-        for number, sample in enumerate(samples):
-            if sample.from_files:
-                self._identify(np.flatnonzero(self.sample == number), shards[number])
+        super().__init__(samples, shards, ["true_higgs_decay", *names], identifying=PAPER_VARIABLES)
+        daughter = self.columns["true_higgs_decay"]
+        self.true_class: Ints = np.full(len(self), CLASSES.index(OTHER.name))
+        for decay in TO_JETS:
+            self.true_class[daughter == decay.pdg] = CLASSES.index(decay.name)
+        self.has_true_class: Mask = daughter != UNKNOWN
 
-    def _identify(self, rows: Ints, paths: Sequence[Path]) -> None:
-        """The first copy of an event takes the weight of all, so that they count as one in any Σw²."""
-        self.identity[rows] = identities_in_files(paths)
-        _, first, event = np.unique(self.identity[rows], return_index=True, return_inverse=True)
-        self.weight_fb[rows] = np.bincount(first[event], self.weight_fb[rows], len(rows))
-
-    def __len__(self) -> int:
-        return len(self.sample)
-
-    def fold(self, folds: int) -> Ints:
-        return self.identity % folds
-
-    def group(self, folds: int, groups: int) -> Ints:
-        """A second way to split the events, which gives each group the same share of every fold."""
-        return self.identity // folds % groups
+        # What the study says of a whole sample overrules its events' records.
+        for index, sample in enumerate(samples):
+            declared = sample.higgs_decay if sample.is_signal else CLASSES[BACKGROUND]
+            if declared is not None:
+                rows = self.sample == index
+                self.true_class[rows] = CLASSES.index(declared)
+                self.has_true_class[rows] = True
 
     def true_processes(self) -> tuple[Ints, Ints]:
-        """Each event's Higgs decay or else its background sample, as a number; and each number's place in `CLASSES`."""
-        backgrounds = np.cumsum([not sample.is_signal for sample in self.samples])
-        processes = np.where(self.is_signal, self.true_class, BACKGROUND - 1 + backgrounds[self.sample])
-        return processes, np.minimum(np.arange(BACKGROUND + backgrounds[-1]), BACKGROUND)
+        """Finer than the classes: each Higgs decay is a process, and so is each background sample.
+
+        Returns each event's process as a number, and for each of those numbers its index in `CLASSES`.
+        """
+        process_of_event = self.true_class.copy()
+        class_of_process = list(range(len(HIGGS_DECAYS)))
+        for index, sample in enumerate(self.samples):
+            if not sample.is_signal:
+                process_of_event[self.sample == index] = len(class_of_process)
+                class_of_process.append(BACKGROUND)
+        return process_of_event, np.array(class_of_process)
 
     def true_flavours(self) -> tuple[Ints, Mask]:
         """The |PDG codes| of each event's two jets, and whether they are known."""
-        flavours = np.stack([self.columns[f"true_flavour_{jet}"] for jet in (1, 2)], axis=1)
-        is_recorded = np.bincount(self.sample, flavours.any(axis=1))[self.sample] > 0
-        is_recorded |= np.array([not sample.from_files for sample in self.samples])[self.sample]
-        is_dijet = self.true_class < len(DIJET_DECAYS)
-        flavours[is_dijet & ~is_recorded] = np.array([*DIJET_DECAYS.values()])[
-            self.true_class[is_dijet & ~is_recorded], None
-        ]
-        return flavours, is_recorded | is_dijet
+        flavours = np.column_stack([self.columns["true_flavour_1"], self.columns["true_flavour_2"]])
+        is_known = np.zeros(len(self), bool)
+        for index, sample in enumerate(self.samples):
+            rows = self.sample == index
+            is_known[rows] = not sample.from_files or flavours[rows].any()
 
-    def of_process(self, process: str) -> Mask:
-        return np.asarray(np.array([sample.process == process for sample in self.samples])[self.sample])
-
-    def blocks(self, rows: int = 200_000) -> Iterator[Mask]:
-        """Masks that cover the events a part at a time, to bound the memory of their inputs."""
-        block = np.arange(len(self)) // rows
-        return (block == number for number in range(block[-1] + 1))
-
-    def by_shard(self, chosen: Mask, paths: Sequence[Path]) -> list[tuple[Path, Mask]]:
-        """Of `paths`, which has a file for each shard, those with chosen rows, and which rows they are."""
-        parts = np.split(chosen, np.cumsum(self.shard_sizes)[:-1])
-        return [(path, rows) for path, rows in zip(paths, parts, strict=True) if rows.any()]
-
-    def read_rows(self, names: Sequence[str], chosen: Mask) -> Columns:
-        """Only the chosen rows are held in memory."""
-        parts = [
-            {name: values[rows] for name, values in read_columns([path], names).items()}
-            for path, rows in self.by_shard(chosen, self.paths)
-        ]
-        return {name: np.concatenate([part[name] for part in parts]) for name in names}
+        # Without a record, a Higgs decay to two jets still tells their flavour.
+        for decay in TO_JETS:
+            rows = ~is_known & (self.true_class == CLASSES.index(decay.name))
+            flavours[rows] = decay.pdg
+            is_known[rows] = True
+        return flavours, is_known

@@ -9,10 +9,9 @@ import numpy as np
 from yukawalab.analyses.couplings.baseline.images import COLUMNS, ROWS, Images
 from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES, passes_cuts
 from yukawalab.analyses.couplings.features import measured_names
-from yukawalab.analyses.couplings.files.dataset import BACKGROUND, Dataset, Shards
+from yukawalab.analyses.couplings.files.dataset import BACKGROUND, Dataset
 from yukawalab.analyses.couplings.methods.learners import Learner
 from yukawalab.analyses.couplings.methods.process_training import train_cascade
-from yukawalab.analyses.couplings.productions import Sample
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns, read_events, write_columns
@@ -22,6 +21,8 @@ from yukawalab.learning.onnx_model import OnnxModel
 from yukawalab.learning.process_network import Cascade
 from yukawalab.learning.thinning import thin
 from yukawalab.learning.training import Inputs, RowSubset, Samples, accuracy, cross_entropy, predict, train
+from yukawalab.samples.sample import Sample
+from yukawalab.samples.weighted_events import Shards
 
 VALIDATION_SHARE = 0.1  # of the training events, to choose the stopping epoch
 LEAST_TRAINING_EVENTS = 20  # of each class
