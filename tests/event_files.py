@@ -11,6 +11,8 @@ import uproot
 
 from yukawalab.events.species import charges
 
+IMPACT_ERROR = 0.01  # mm
+
 
 class Row(NamedTuple):
     pdg: int
@@ -19,6 +21,7 @@ class Row(NamedTuple):
     momentum: np.ndarray  # E, px, py, pz
     colours: tuple = (0, 0)
     spin: float = 9
+    d0: float = 0.0  # mm: its measured track passes the beam at d0 (sin φ, −cos φ)
 
     @property
     def mothers(self):
@@ -142,9 +145,15 @@ def write_delphes(path, events, picobarns=0.0, particle_flow=True):
     if particle_flow:
         fields = dict.fromkeys(("PT", "ET"), lambda row: math.hypot(*row.momentum[1:3])) | {
             "Eta": lambda row: math.asinh(row.momentum[3] / math.hypot(*row.momentum[1:3])),
-            "Phi": lambda row: math.atan2(row.momentum[2], row.momentum[1]),
+            "Phi": _phi,
             "PID": lambda row: row.pdg,
             "Charge": _charge,
+            "Mass": lambda row: row.mass,
+            "D0": lambda row: abs(row.d0),
+            "Xd": lambda row: row.d0 * math.sin(_phi(row)),
+            "Yd": lambda row: -row.d0 * math.cos(_phi(row)),
+            "DZ": lambda row: 0.0,
+            "ErrorD0": lambda row: IMPACT_ERROR,
         }
         for branch, belongs in {
             "EFlowTrack": _charge,
@@ -155,23 +164,46 @@ def write_delphes(path, events, picobarns=0.0, particle_flow=True):
     return _write_tree(path, "Delphes", columns)
 
 
-def write_edm4hep(path, events, reconstructed=True, track_energies=True, covariance=21):
-    """The detector is perfect. Each visible particle has a track with an error of 0.01 mm on d0."""
-    name, axes = "Particle" if reconstructed else "MCParticles", ("momentum.x", "momentum.y", "momentum.z")
-    momentum = _components(("energy", *axes)) | {"mass": lambda row: row.mass, "PDG": lambda row: row.pdg}
-    zeros = dict.fromkeys(("time", "vertex.x", "vertex.y", "vertex.z"), lambda row: 0.0)
-    columns = _branches(name, events, momentum | zeros | {"generatorStatus": lambda row: row.status})
-    columns |= _links(name, "parents", [[row.mothers[0] for row in rows] for rows in events])
-    if reconstructed:
-        visible = list(map(_visible, events))
-        lost = {} if track_energies else {"energy": lambda row: 0.0 if _charge(row) else row.momentum[0]}
-        columns |= _branches("ReconstructedParticles", visible, momentum | {"charge": _charge} | lost)
-        places = [list(range(len(rows))) for rows in visible]
-        columns |= _links("ReconstructedParticles", "tracks", places)
-        columns |= {"EFlowTrack.type": places, "EFlowTrack.trackStates_begin": places}
-        columns |= _branches("EFlowTrack_1", visible, dict.fromkeys(("D0", "Z0"), lambda row: 0.0))
-        variances = [([1e-4] + [0.0] * (covariance - 1)) * len(rows) for rows in visible]
-        columns[f"EFlowTrack_1.covMatrix[{covariance}]"] = variances  # uproot reads the shape from the name
+class Edm4hepLayout(NamedTuple):
+    """The branch names that changed with version 0.99."""
+
+    species: str
+    parents: str
+    tracks: str
+    track_states: str
+    covariance: str
+
+
+OLD_EDM4HEP = Edm4hepLayout("type", "{}#0.index", "{}#1.index", "EFlowTrack_1", "covMatrix")
+NEW_EDM4HEP = Edm4hepLayout(
+    "PDG", "_{}_parents.index", "_{}_tracks.index", "_EFlowTrack_trackStates", "covMatrix.values"
+)
+
+
+def write_edm4hep(path, events, reconstructed=True, track_energies=True, covariance=21, layout=OLD_EDM4HEP):
+    """The detector is perfect. Each visible particle has a track, whose d0 has the error IMPACT_ERROR."""
+    name = "Particle" if reconstructed else "MCParticles"
+    momentum = _components(("energy", "momentum.x", "momentum.y", "momentum.z")) | {"mass": lambda row: row.mass}
+    record = momentum | {"PDG": lambda row: row.pdg, "generatorStatus": lambda row: row.status}
+    record |= dict.fromkeys(("time", "vertex.x", "vertex.y", "vertex.z"), lambda row: 0.0)
+    columns = _branches(name, events, record)
+    columns |= _links(name, "parents", layout.parents, [[row.mothers[0] for row in rows] for rows in events])
+    if not reconstructed:
+        return _write_tree(path, "events", columns)
+
+    visible = list(map(_visible, events))
+    fields = momentum | {"charge": _charge, layout.species: lambda row: row.pdg}
+    if not track_energies:
+        fields["energy"] = lambda row: 0.0 if _charge(row) else row.momentum[0]
+    columns |= _branches("ReconstructedParticles", visible, fields)
+    # The tracks are listed in the opposite order, so that a reader has to follow the links.
+    indices = [list(range(len(rows))) for rows in visible]
+    columns |= _links("ReconstructedParticles", "tracks", layout.tracks, [each[::-1] for each in indices])
+    columns |= {"EFlowTrack.type": indices, "EFlowTrack.trackStates_begin": indices}
+    impact = {"D0": lambda row: -row.d0, "Z0": lambda row: 0.0}  # EDM4hep's sign is the opposite of ours
+    columns |= _branches(layout.track_states, [rows[::-1] for rows in visible], impact)
+    variances = [([IMPACT_ERROR**2] + [0.0] * (covariance - 1)) * len(rows) for rows in visible]
+    columns[f"{layout.track_states}.{layout.covariance}[{covariance}]"] = variances  # uproot reads the shape there
     return _write_tree(path, "events", columns)
 
 
@@ -179,24 +211,29 @@ def _charge(row):
     return int(charges(np.array([row.pdg]))[0])
 
 
+def _phi(row):
+    return math.atan2(row.momentum[2], row.momentum[1])
+
+
 def _visible(rows):
     return [row for row in rows if row.status == 1 and abs(row.pdg) not in (12, 14, 16)]
 
 
 def _components(names):
-    return {name: lambda row, place=place: float(row.momentum[place]) for place, name in enumerate(names)}
+    return {name: lambda row, index=index: float(row.momentum[index]) for index, name in enumerate(names)}
 
 
 def _branches(collection, events, fields):
     return {f"{collection}.{name}": [list(map(value, rows)) for rows in events] for name, value in fields.items()}
 
 
-def _links(collection, relation, targets):
+def _links(collection, relation, index_branch, targets):
     """Each object has one target, or none if that is −1."""
+    ends = [[index if target < 0 else index + 1 for index, target in enumerate(own)] for own in targets]
     return {
         f"{collection}.{relation}_begin": [list(range(len(own))) for own in targets],
-        f"{collection}.{relation}_end": [[place + (to >= 0) for place, to in enumerate(own)] for own in targets],
-        f"_{collection}_{relation}.index": targets,
+        f"{collection}.{relation}_end": ends,
+        index_branch.format(collection): targets,
     }
 
 
