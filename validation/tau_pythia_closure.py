@@ -18,13 +18,13 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
 from yukawalab.analyses.tau_cp.estimators.estimation import estimate
 from yukawalab.analyses.tau_cp.estimators.model_files import read_json
+from yukawalab.analyses.tau_cp.fit.mixing_angle import bin_index, information
+from yukawalab.analyses.tau_cp.fit.toys import fit_counts, wrapped
 from yukawalab.analyses.tau_cp.training import models_of
 from yukawalab.analyses.tau_cp.trials import is_fitted, trials_of
 from yukawalab.config.load import load_study
 from yukawalab.generation.higgs_production import gluon_fusion_settings
 from yukawalab.generation.pythia import start_pythia
-from yukawalab.inference.mixing_angle import bin_index, information
-from yukawalab.inference.mixing_angle_fit import fit_counts, wrapped
 from yukawalab.tau import true_taus
 
 DEGREES = (0, 20, -20, 45, 90)

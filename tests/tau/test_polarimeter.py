@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from yukawalab.analyses.tau_cp.fit.mixing_angle import harmonics
 from yukawalab.errors import InputError
 from yukawalab.inference.auc import weighted_auc
-from yukawalab.inference.mixing_angle import harmonics
 from yukawalab.kinematics import lorentz
 from yukawalab.tau import decay_higgs, generate_decays, polarimeter, spin_weights, true_taus
 from yukawalab.tau.decays.currents import hadronic_current

@@ -14,10 +14,10 @@ from yukawalab import api
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.estimators.estimation import NO_EXACT_SOLUTION, estimate
 from yukawalab.analyses.tau_cp.files.events import OTHER_CHANNEL
+from yukawalab.analyses.tau_cp.fit.mixing_angle import bin_index
 from yukawalab.errors import InputError
 from yukawalab.events.shards import read_columns, write_columns
 from yukawalab.inference.auc import weighted_auc
-from yukawalab.inference.mixing_angle import bin_index
 
 BEST = "models/{}/smeared/best.pions+met+ip.safetensors"
 

@@ -8,11 +8,11 @@ import pytest
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
 from yukawalab.analyses.tau_cp.files.samples import NO_WEIGHT, tauspinner_coefficients
+from yukawalab.analyses.tau_cp.fit.mixing_angle import harmonics
 from yukawalab.config.load import load_study
 from yukawalab.config.tau import Selection
 from yukawalab.errors import InputError
 from yukawalab.events.shards import read_columns, write_columns
-from yukawalab.inference.mixing_angle import harmonics
 from yukawalab.tau import decay_higgs, spin_weights, true_taus
 
 LEAN = {

@@ -1,206 +1,220 @@
 """One fit of μ_bb, μ_cc, μ_gg and μ_ss, and the tables that describe it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from yukawalab.analyses.couplings.baseline.counting import coupling_row
+from yukawalab.analyses.couplings.decays import BB, CC, OTHER, SS, TO_JETS, HiggsDecay
+from yukawalab.analyses.couplings.fit.injection import injection_rows
+from yukawalab.analyses.couplings.fit.kappas import kappa_limit, kappa_template
 from yukawalab.analyses.couplings.fit.templates import Simulation
-from yukawalab.analyses.couplings.fit.yields import TOO_FEW, columns_of
-from yukawalab.analyses.couplings.productions import DIJET_DECAYS
+from yukawalab.analyses.couplings.fit.yields import TOO_FEW
 from yukawalab.arrays import Floats
 from yukawalab.config.dijet import DijetStudy
+from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.inference.counting import Estimate
-from yukawalab.inference.kappas import kappa_information, kappa_limit
-from yukawalab.inference.likelihood import Likelihood, Templates, standard_errors, workspace
+from yukawalab.inference.likelihood import Likelihood
+from yukawalab.inference.simulation_noise import simulation_noise
+from yukawalab.inference.templates import Template
+from yukawalab.inference.workspace import Workspace, workspace
 from yukawalab.report.content import Row, Tables
+from yukawalab.report.result_table import value_and_error
 from yukawalab.seeds import derive_seed
 
-LUMINOSITIES_INV_FB = (250, 500, 1000, 2000, 5000, 10_800, 20_000)
+LUMINOSITIES_INV_FB = (250.0, 500.0, 1000.0, 2000.0, 5000.0, 10_800.0, 20_000.0)
 REPLICA_PAIRS = 15
-TOYS = 200
-INJECTED = {"mu_bb": 0.9, "mu_cc": 1.5, "mu_ss": 20.0, "mu_gg": 1.2}
-FIGURE_COLUMNS = (("value", "error"), ("with_systematics", "with_systematics_error"))
-KAPPA_DECAYS = ("bb", "cc", "ss")
+REPORTED_KAPPAS = (BB, CC, SS)  # the couplings to fermions
+STRENGTH_NAMES = [decay.strength for decay in TO_JETS]
+KAPPA_NAMES = [decay.kappa for decay in TO_JETS if decay.kappa]
 NO_BIN = f"its category has {TOO_FEW}"
 UNDETERMINED = "the bins that the simulation supports cannot tell it from the other strengths"
-EMPTY_TOYS = "so few events are expected that some toys have no best fit"
 UNBOUNDED = "no coupling gives a rate as high as the limit"
 
 
-class Noise(NamedTuple):
-    """Relative, and for each decay. Errors have a row without and a row with systematics."""
+class Errors(NamedTuple):
+    """The 1σ errors of the fit, or their relative MC errors or biases. Each has an entry for each of `TO_JETS`."""
 
     strengths: Floats
+    strengths_with_systematics: Floats
     kappas: Floats
-    bias: Floats  # of the statistical precision of a strength
+    kappas_with_systematics: Floats
+
+
+class Result(NamedTuple):
+    """A 1σ error or an upper limit, with its MC error."""
+
+    statistical: Estimate
+    with_systematics: Estimate
 
 
 class FlavourFit:
     """All four strengths float, also one that cannot be measured: to fix it would flatter the others."""
 
-    def __init__(self, study: DijetStudy, templates: Templates, simulation: Simulation) -> None:
-        self._study, self._templates, self._simulation = study, templates, simulation
-        self._strengths = [f"mu_{decay}" for decay in DIJET_DECAYS]
-        self._rng = np.random.default_rng(derive_seed(study.seed, "flavour fit"))
-        self._gaps = {decay: NO_BIN for decay in DIJET_DECAYS if decay not in simulation.bin_categories}
-        if simulation.bin_categories:
-            errors = standard_errors(self._statistical().information(self._strengths))
-            self._gaps = {
-                d: UNDETERMINED for d, e in zip(DIJET_DECAYS, errors, strict=True) if np.isnan(e)
-            } | self._gaps
-        self._places = [place for place, decay in enumerate(DIJET_DECAYS) if decay not in self._gaps]
-        self._measured = [self._strengths[place] for place in self._places]
+    def __init__(self, study: DijetStudy, template: Template, simulation: Simulation) -> None:
+        self._study = study
+        self._template = template
+        self._simulation = simulation
+        self._ratios = study.branching_ratios.by_decay()
+        self._gaps = self._reasons_for_no_result()
+        self._measured = [decay for decay in TO_JETS if decay not in self._gaps]
 
-    def workspace(self, scale: float = 1.0, templates: Templates | None = None) -> dict[str, Any]:
-        """With the MC statistics of the real experiment, whose simulation grows with its data."""
-        templates = templates or self._templates
-        factor = self._study.systematics.simulation_factor
-        variances = {name: scale * np.abs(expected) / factor for name, expected in templates.yields.items()}
-        return workspace(templates, scale, variances, self._strengths[0])
+    def workspace(self) -> Workspace:
+        template = self._with_real_mc_statistics(self._template)
+        return workspace({"events": template}, poi=BB.strength, measurement="couplings")
 
     def tables(self) -> Tables:
-        missing = [coupling_row("best", decay, None, reason) for decay, reason in self._gaps.items()]
+        missing = [coupling_row(PRESELECTION, decay.name, None, reason) for decay, reason in self._gaps.items()]
         if not self._measured:
             return {"couplings": missing}
-        noise = self._simulation_noise()
+        rng = np.random.default_rng(derive_seed(self._study.seed, "flavour fit"))
+        noise, bias = self._simulation_noise(rng)
         own_luminosity = self._study.luminosity_inv_fb
-        projection = [
-            {"luminosity_inv_fb": luminosity} | row
-            for luminosity in sorted({own_luminosity, *map(float, LUMINOSITIES_INV_FB)})
-            for row in self._precisions(luminosity / own_luminosity, noise)
-        ]
-        variances = {name: v + self._simulation.unseen[name] ** 2 for name, v in self._simulation.variances.items()}
-        with_ours = _figures(Likelihood(workspace(self._templates, 1.0, variances, self._strengths[0])), self._measured)
-        couplings: list[Row] = [
-            {"method": "best"}
-            | row
-            | {"with_our_mc_statistics": float(ours), "bias_from_mc": float(shift), "status": "ok"}
-            for row, ours, shift in zip(self._precisions(1.0, noise), with_ours, noise.bias[self._places], strict=True)
-        ]
+        results = {
+            luminosity: self._results(luminosity / own_luminosity, noise)
+            for luminosity in sorted({own_luminosity, *LUMINOSITIES_INV_FB})
+        }
+        projection: list[Row] = []
+        for luminosity, by_decay in results.items():
+            for decay, result in by_decay.items():
+                projection.append({"luminosity_inv_fb": luminosity, "decay": decay.name, **_cells(result)})
+        likelihood = Likelihood(self._with_real_mc_statistics(self._template))
         return {
-            "couplings": couplings + missing,
-            "kappas": self._kappas(couplings, noise),
+            "couplings": self._coupling_rows(results[own_luminosity], bias) + missing,
+            "kappas": self._kappa_rows(results[own_luminosity], noise),
             "luminosity": projection,
-            "injection": self._injection(),
-        } | self._structure()
-
-    def _statistical(self, scale: float = 1.0, templates: Templates | None = None) -> Likelihood:
-        bare = replace(templates or self._templates, normalisations={}, shapes={})
-        return Likelihood(workspace(bare, scale, None, self._strengths[0]))
-
-    def _precisions(self, scale: float, noise: Noise) -> list[Row]:
-        likelihoods = (self._statistical(scale), Likelihood(self.workspace(scale)))
-        figures = np.array([_figures(likelihood, self._measured) for likelihood in likelihoods])
-        errors = figures * noise.strengths[:, self._places]
-        return [
-            {"decay": name.removeprefix("mu_")}
-            | columns_of("value", Estimate(value[0], error[0]), "error")
-            | columns_of("with_systematics", Estimate(value[1], error[1]))
-            for name, value, error in zip(self._measured, figures.T, errors.T, strict=True)
-        ]
-
-    def _widths(self, yields: Mapping[str, Floats]) -> Floats:
-        """1σ by (strength or κ, without or with systematics, decay).
-
-        The other Higgs decays keep their rate in the fit of the strengths. In that of the κs it follows the width.
-        """
-        strengths = {**self._templates.strengths, "mu_other": "H_other"}
-        templates = replace(self._templates, yields=yields, strengths=strengths)
-        likelihoods = (self._statistical(1.0, templates), Likelihood(self.workspace(1.0, templates)))
-        informations = [likelihood.information([*self._strengths, "mu_other"]) for likelihood in likelihoods]
-        ratios = np.array([self._study.branching_ratios.by_decay()[decay] for decay in DIJET_DECAYS])
-        of_strengths = [standard_errors(information[:-1, :-1]) for information in informations]
-        of_kappas = [standard_errors(kappa_information(information, ratios)) for information in informations]
-        return np.array([of_strengths, of_kappas])
-
-    def _simulation_noise(self) -> Noise:
-        """The MC errors of the precisions, and their bias.
-
-        Templates are varied within their errors in opposite pairs: the differences give the error, and the
-        sums the bias, as noise makes templates look more distinct than they are. Empty cells can only be too
-        low, so they are filled all at once, and that change adds to the error in quadrature.
-        """
-        yields, simulation = self._templates.yields, self._simulation
-
-        def varied(draws: Mapping[str, Floats], sign: float) -> Floats:
-            factors = {}
-            for name, expected in yields.items():
-                spread = np.log1p(simulation.variances[name] / np.maximum(expected**2, 1e-300))
-                factors[name] = np.exp(sign * np.sqrt(spread) * draws[name] - spread / 2)
-            return self._widths({name: expected * factors[name] for name, expected in yields.items()})
-
-        draws = [
-            {name: self._rng.standard_normal(len(expected)) for name, expected in yields.items()}
-            for _ in range(REPLICA_PAIRS)
-        ]
-        nominal = self._widths(yields)
-        plus, minus = (np.array([varied(draw, sign) for draw in draws]) / nominal for sign in (1, -1))
-        filled = self._widths({name: expected + simulation.unseen[name] for name, expected in yields.items()}) / nominal
-        errors = np.hypot(np.sqrt(np.mean((plus - minus) ** 2, axis=0)) / 2, filled - 1)
-        return Noise(errors[0], errors[1], np.mean(plus + minus, axis=0)[0, 0] / 2 - 1)
-
-    def _kappas(self, couplings: list[Row], noise: Noise) -> list[Row]:
-        widths, ratios = self._widths(self._templates.yields)[1], self._study.branching_ratios.by_decay()
-        rows: list[Row] = []
-        for decay in KAPPA_DECAYS:
-            place, status = list(DIJET_DECAYS).index(decay), self._gaps.get(decay, "ok")
-            estimates: list[Estimate | None] = [None, None]
-            if status == "ok" and decay == "ss":
-                (limit,) = (row for row in couplings if row["decay"] == decay)
-                strengths = [Estimate(float(limit[v] or 0), float(limit[e] or 0)) for v, e in FIGURE_COLUMNS]
-                estimates = [kappa_limit(strength, ratios[decay], ratios["other"]) for strength in strengths]
-                status = "ok" if all(estimates) else UNBOUNDED
-            elif status == "ok" and np.isnan(widths[:, place]).any():
-                status = UNDETERMINED
-            elif status == "ok":
-                estimates = [Estimate(w, w * e) for w, e in zip(widths[:, place], noise.kappas[:, place], strict=True)]
-            row: Row = {"coupling": f"kappa_{decay[0]}", "kind": "95% limit" if decay == "ss" else "1 sigma"}
-            for (name, error_name), estimate in zip(FIGURE_COLUMNS, estimates, strict=True):
-                row |= columns_of(name, estimate if status == "ok" else None, error_name)
-            rows.append(row | {"status": status})
-        return rows
-
-    def _structure(self) -> Tables:
-        """A nuisance's impact is what fixing it takes, in quadrature, from the error."""
-        likelihood, decays = (
-            Likelihood(self.workspace()),
-            [name.removeprefix("mu_") for name in self._measured],
-        )
-        covariance = likelihood.covariance(self._measured)
-        variances = np.diag(covariance)
-        correlation = covariance / np.sqrt(np.outer(variances, variances))
-        impacts: list[Row] = []
-        for nuisance in likelihood.nuisances:
-            reduction = variances - np.diag(likelihood.covariance(self._measured, fixed=[nuisance]))
-            impacts.append({"nuisance": nuisance, **dict(zip(decays, np.sqrt(np.maximum(reduction, 0)), strict=True))})
-        return {
-            "correlations": [
-                {"decay": d} | dict(zip(decays, row, strict=True)) for d, row in zip(decays, correlation, strict=True)
-            ],
-            "impacts": impacts,
+            "injection": injection_rows(self._template, self._simulation, self._measured, rng),
+            "correlations": self._correlation_rows(likelihood),
+            "impacts": self._impact_rows(likelihood),
         }
 
-    def _injection(self) -> list[Row]:
-        likelihood = self._statistical()
-        injected = {name: INJECTED[name] for name in self._measured}
-        means = likelihood.expected_counts(injected)
-        try:
-            fits = [likelihood.fit(self._rng.poisson(means).astype(float))[0] for _ in range(TOYS)]
-        except ArithmeticError:
-            fits = []  # the mean of the other toys alone would be biased
+    def _reasons_for_no_result(self) -> dict[HiggsDecay, str]:
+        categories = self._simulation.bin_categories
+        no_bin = {decay: NO_BIN for decay in TO_JETS if decay.name not in categories}
+        if not categories:
+            return no_bin
+        errors = Likelihood(self._template.without_nuisances()).errors(STRENGTH_NAMES)
+        undetermined = {decay: UNDETERMINED for decay, error in zip(TO_JETS, errors, strict=True) if np.isnan(error)}
+        return undetermined | no_bin
+
+    def _with_real_mc_statistics(self, template: Template) -> Template:
+        """Those of the real experiment, whose simulation grows with its data."""
+        factor = self._study.systematics.simulation_factor
+        return template.with_variances({name: np.abs(counts) / factor for name, counts in template.counts.items()})
+
+    def _errors(self, counts: Mapping[str, Floats]) -> Errors:
+        """The other Higgs decays keep their rate in the fit of the μs. In that of the κs it follows the width."""
+        full = self._with_real_mc_statistics(self._template.with_counts(counts))
+        bare = full.without_nuisances()
+        return Errors(
+            strengths=Likelihood(bare).errors(STRENGTH_NAMES),
+            strengths_with_systematics=Likelihood(full).errors(STRENGTH_NAMES),
+            kappas=Likelihood(kappa_template(bare, self._ratios)).errors(KAPPA_NAMES),
+            kappas_with_systematics=Likelihood(kappa_template(full, self._ratios)).errors(KAPPA_NAMES),
+        )
+
+    def _simulation_noise(self, rng: np.random.Generator) -> tuple[Errors, Errors]:
+        """The relative MC errors of the fit's errors, and their relative biases."""
+        noise = simulation_noise(
+            results=lambda counts: np.array(self._errors(counts)),
+            counts=self._template.counts,
+            variances=self._simulation.variances,
+            unseen=self._simulation.unseen,
+            pairs=REPLICA_PAIRS,
+            rng=rng,
+        )
+        return Errors(*noise.error), Errors(*noise.bias)
+
+    def _results(self, scale: float, noise: Errors) -> dict[HiggsDecay, Result]:
+        """For `scale` times the study's luminosity."""
+        template = self._template.with_counts({name: scale * counts for name, counts in self._template.counts.items()})
+        bare = Likelihood(template.without_nuisances())
+        full = Likelihood(self._with_real_mc_statistics(template))
+        results = {}
+        for decay in self._measured:
+            index = TO_JETS.index(decay)
+            results[decay] = Result(
+                _with_relative_error(_error_or_limit(bare, decay), noise.strengths[index]),
+                _with_relative_error(_error_or_limit(full, decay), noise.strengths_with_systematics[index]),
+            )
+        return results
+
+    def _coupling_rows(self, results: Mapping[HiggsDecay, Result], bias: Errors) -> list[Row]:
+        simulation = self._simulation
+        variances = {name: variance + simulation.unseen[name] ** 2 for name, variance in simulation.variances.items()}
+        with_our_statistics = Likelihood(self._template.with_variances(variances))
+        return [
+            {
+                "method": PRESELECTION,
+                "decay": decay.name,
+                **_cells(result),
+                "with_our_mc_statistics": _error_or_limit(with_our_statistics, decay),
+                "bias_from_mc": float(bias.strengths[TO_JETS.index(decay)]),
+                "status": "ok",
+            }
+            for decay, result in results.items()
+        ]
+
+    def _kappa_rows(self, strengths: Mapping[HiggsDecay, Result], noise: Errors) -> list[Row]:
+        errors = self._errors(self._template.counts)
         rows: list[Row] = []
-        for name, value in injected.items():
-            fitted = np.array([fit[name] for fit in fits])
-            mean = Estimate(fitted.mean(), fitted.std(ddof=1) / np.sqrt(TOYS)) if fits else None
-            row: Row = {"decay": name.removeprefix("mu_"), "injected": value, **columns_of("fitted", mean, "error")}
-            rows.append(row | {"status": "ok" if mean else EMPTY_TOYS})
+        for decay in REPORTED_KAPPAS:
+            if decay in self._gaps:
+                result = None
+                reason = self._gaps[decay]
+            elif decay.has_limit:
+                result = self._kappa_limit(decay, strengths[decay])
+                reason = UNBOUNDED
+            else:
+                result = _kappa_error(decay, errors, noise)
+                reason = UNDETERMINED
+            kind = "95% limit" if decay.has_limit else "1 sigma"
+            rows.append({"coupling": decay.kappa, "kind": kind, **_cells(result), "status": "ok" if result else reason})
         return rows
 
+    def _kappa_limit(self, decay: HiggsDecay, strength: Result) -> Result | None:
+        ratio = self._ratios[decay.name]
+        rest = self._ratios[OTHER.name]
+        statistical = kappa_limit(strength.statistical, ratio, rest)
+        with_systematics = kappa_limit(strength.with_systematics, ratio, rest)
+        return Result(statistical, with_systematics) if statistical and with_systematics else None
 
-def _figures(likelihood: Likelihood, strengths: list[str]) -> Floats:
-    """1σ on each strength, but the 95% limit for ss."""
-    widths = np.sqrt(np.diag(likelihood.covariance(strengths)))
-    return np.array([likelihood.upper_limit(n) if n == "mu_ss" else w for n, w in zip(strengths, widths, strict=True)])
+    def _correlation_rows(self, likelihood: Likelihood) -> list[Row]:
+        covariance = likelihood.covariance([decay.strength for decay in self._measured])
+        variances = np.diag(covariance)
+        correlation = covariance / np.sqrt(np.outer(variances, variances))
+        rows = zip(self._measured, correlation, strict=True)
+        return [{"decay": decay.name, **self._by_decay(values)} for decay, values in rows]
+
+    def _impact_rows(self, likelihood: Likelihood) -> list[Row]:
+        names = [decay.strength for decay in self._measured]
+        return [{"nuisance": each, **self._by_decay(likelihood.impact(each, names))} for each in likelihood.nuisances]
+
+    def _by_decay(self, values: Floats) -> Row:
+        return {decay.name: float(value) for decay, value in zip(self._measured, values, strict=True)}
+
+
+def _error_or_limit(likelihood: Likelihood, decay: HiggsDecay) -> float:
+    """1σ on the strength, or the 95% limit for a rare decay."""
+    if decay.has_limit:
+        return likelihood.upper_limit(decay.strength)
+    return float(np.sqrt(likelihood.covariance([decay.strength]).item()))
+
+
+def _kappa_error(decay: HiggsDecay, errors: Errors, noise: Errors) -> Result | None:
+    index = TO_JETS.index(decay)
+    statistical = _with_relative_error(errors.kappas[index], noise.kappas[index])
+    with_systematics = _with_relative_error(errors.kappas_with_systematics[index], noise.kappas_with_systematics[index])
+    if np.isnan(statistical.value) or np.isnan(with_systematics.value):
+        return None
+    return Result(statistical, with_systematics)
+
+
+def _with_relative_error(value: float, relative_error: float) -> Estimate:
+    return Estimate(float(value), float(value * relative_error))
+
+
+def _cells(result: Result | None) -> Row:
+    statistical, with_systematics = result or (None, None)
+    return value_and_error("value", statistical, "error") | value_and_error("with_systematics", with_systematics)

@@ -9,10 +9,10 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.baseline.features import angle_and_ys, planes
 from yukawalab.analyses.tau_cp.estimators.model_files import write_json
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL, hypothesis_weights
+from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.arrays import Floats, Mask
 from yukawalab.config.tau import A1Y
 from yukawalab.events.shards import Columns, read_columns
-from yukawalab.inference.mixing_angle import modulation
 from yukawalab.kinematics.momenta import invariant_mass
 
 _HYPOTHESES = ("scalar", "pseudoscalar")

@@ -14,9 +14,9 @@ import numpy as np
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.baseline.features import Plane, acoplanarity, planes, rest_share, squared_mass
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, write_json
+from yukawalab.analyses.tau_cp.fit.mixing_angle import sample_information
 from yukawalab.arrays import Floats
 from yukawalab.events.shards import Columns, read_columns
-from yukawalab.inference.mixing_angle import sample_information
 from yukawalab.tau.integral.approximate_neutrinos import FRAME, VARIABLES, tau_variables
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
 from yukawalab.tau.modes import Mode, channel_modes

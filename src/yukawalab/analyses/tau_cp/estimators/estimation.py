@@ -13,11 +13,11 @@ from yukawalab.analyses.tau_cp.estimators import networks
 from yukawalab.analyses.tau_cp.estimators.classical import METHOD_INPUTS, classical_coefficients
 from yukawalab.analyses.tau_cp.estimators.integral_model import integral_columns
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
+from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation, sample_information
 from yukawalab.arrays import Floats
 from yukawalab.errors import YukawalabError
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.formats.rows import OK
-from yukawalab.inference.mixing_angle import modulation, sample_information
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.tau_networks import CalibrationNetwork, PaperCoefficients, PolarimeterNetwork
 from yukawalab.learning.training import predict

@@ -9,9 +9,9 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.estimators.integral_model import EFFECTIVE_DRAWS, POLARIMETERS
 from yukawalab.analyses.tau_cp.estimators.mapped_samples import mapped_samples, typical_inputs
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, read_json
+from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.arrays import Floats
 from yukawalab.events.shards import Columns, read_columns
-from yukawalab.inference.mixing_angle import modulation
 from yukawalab.learning.tau_networks import CalibrationNetwork, PolarimeterNetwork, squared_error
 from yukawalab.learning.training import Recipe, Samples, train
 from yukawalab.tau.integral.approximate_neutrinos import VARIABLES, tau_variables

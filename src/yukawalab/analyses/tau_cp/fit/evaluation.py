@@ -1,4 +1,4 @@
-"""Judging predictions on the test events: AUCs with their errors, and templates for the fit."""
+"""Evaluating predictions on the test events: AUCs with their errors, and templates for the fit."""
 
 import math
 from dataclasses import dataclass
@@ -10,12 +10,15 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
 from yukawalab.analyses.tau_cp.estimators.estimation import estimate
 from yukawalab.analyses.tau_cp.estimators.model_files import write_json
+from yukawalab.analyses.tau_cp.fit import mixing_angle
 from yukawalab.arrays import Floats
 from yukawalab.config.tau import PionDetector, Selection
 from yukawalab.errors import InputError
 from yukawalab.events.shards import count_rows, read_columns
-from yukawalab.inference import mixing_angle
 from yukawalab.inference.auc import bootstrap_auc, weighted_auc
+from yukawalab.inference.binning import IntoFullest, merge_sparse_bins
+from yukawalab.inference.jackknife import BLOCKS, jackknife
+from yukawalab.inference.sums import fill_bins
 from yukawalab.seeds import derive_seed
 
 NOMINAL = "nominal"
@@ -40,20 +43,21 @@ def _groups(shards: list[Path]) -> np.ndarray:
 
 def hypothesis_weights(true: Floats) -> tuple[Floats, Floats]:
     """Each event's weight as a scalar and as a pseudoscalar."""
-    return true[:, 0] + true[:, 1], true[:, 0] - true[:, 1]
+    c0, c_cos, _ = true.T
+    return c0 + c_cos, c0 - c_cos
 
 
 def write_aucs(
     path: Path, scores: list[Path], events: list[Path], currents: list[str], replicas: int, seed: int
 ) -> None:
     """The AUC and its bootstrap error under each current."""
-    score, groups, aucs = mixing_angle.modulation(_coefficients(scores)).real, _groups(events), {}
+    score = mixing_angle.modulation(_coefficients(scores)).real
+    groups = _groups(events)
+    aucs = {}
     for current in (NOMINAL, *currents):
-        weights = hypothesis_weights(_true(events, current))
-        aucs[current] = (
-            weighted_auc(score, *weights),
-            bootstrap_auc(score, *weights, replicas, seed, groups).std(ddof=1),
-        )
+        scalar, pseudoscalar = hypothesis_weights(_true(events, current))
+        resampled = bootstrap_auc(score, scalar, pseudoscalar, replicas, seed, groups)
+        aucs[current] = (weighted_auc(score, scalar, pseudoscalar), resampled.std(ddof=1))
     write_json(path, aucs)
 
 
@@ -69,18 +73,16 @@ class Resmearing:
 def write_smearing_error(path: Path, decays: list[Path], model: Path, settings: Resmearing, seed: int) -> None:
     """The spread of the AUC over smearings of the same events, scaled as 1/√N to the whole test sample."""
     rows = np.cumsum([count_rows(shard) for shard in decays])
-    truth = table.take(read_columns(decays[: np.searchsorted(rows, settings.events) + 1]), slice(settings.events))
+    needed_shards = decays[: np.searchsorted(rows, settings.events) + 1]
+    truth = table.take(read_columns(needed_shards), slice(settings.events))
     aucs = []
     for index in range(settings.seeds):
         events = observe(
             truth, settings.channel, settings.card, "smeared", settings.selection, derive_seed(seed, index)
         )
-        aucs.append(
-            weighted_auc(
-                np.nan_to_num(estimate(events, model)["score"]),
-                *hypothesis_weights(table.weighted_coefficients(events)),
-            )
-        )
+        score = np.nan_to_num(estimate(events, model)["score"])
+        scalar, pseudoscalar = hypothesis_weights(table.weighted_coefficients(events))
+        aucs.append(weighted_auc(score, scalar, pseudoscalar))
     write_json(path, float(np.std(aucs, ddof=1)) * math.sqrt(len(truth["c0"]) / rows[-1]))
 
 
@@ -88,21 +90,24 @@ def write_sample_summary(
     path: Path, channel: str, decays: list[Path], events: list[Path], before_skim: float | None
 ) -> None:
     """The counts, and the fraction of a scalar's decays that pass the cuts and any skim before them."""
-    before, after = (hypothesis_weights(_true(shards))[0] for shards in (decays, events))
+    before, _ = hypothesis_weights(_true(decays))
+    after, _ = hypothesis_weights(_true(events))
     if len(after) < _LEAST_SELECTED:
         raise InputError(
             f"selection: only {len(after)} of {len(before)} {channel} events pass; loosen the cuts or ask "
             "for more events"
         )
-    passed, generated = (
-        np.bincount(_groups(shards) % mixing_angle.BLOCKS, weights, mixing_angle.BLOCKS)
-        for shards, weights in ((events, after), (decays, before))
-    )
+    passed = np.bincount(_groups(events) % BLOCKS, after, BLOCKS)
     if not passed.sum() > 0:
-        raise InputError(f"samples: the weights of the selected {channel} events do not add up to a positive number")
+        raise InputError(
+            f"samples: the weights of the selected {channel} events do not add up to a positive number; "
+            "check the sample's weights, or give it more events"
+        )
     if before_skim:
-        generated = np.full(mixing_angle.BLOCKS, before_skim / mixing_angle.BLOCKS)
-    acceptance = mixing_angle.jackknife(lambda blocks: float(passed[blocks].sum() / generated[blocks].sum()))
+        generated = np.full(BLOCKS, before_skim / BLOCKS)
+    else:
+        generated = np.bincount(_groups(decays) % BLOCKS, before, BLOCKS).astype(float)
+    acceptance = jackknife(lambda blocks: float(passed[blocks].sum() / generated[blocks].sum()))
     write_json(
         path,
         {
@@ -125,18 +130,19 @@ def write_templates(
     predicted = _coefficients(scores)
     edges = mixing_angle.ring_edges(_coefficients(validation_scores), len(predicted))
     index = mixing_angle.bin_index(predicted, edges)
-    merged = mixing_angle.merged_bins(index, _true(events)[:, 0], edges)
-    arrays = {}
-    if merged is not None:
-        samples = {current: (index, events, current) for current in (NOMINAL, *currents)}
-        for name, (other_scores, other_events) in other_detectors.items():
-            samples[name] = (mixing_angle.bin_index(_coefficients(other_scores), edges), other_events, NOMINAL)
-        for name, (bins, shards, current) in samples.items():
-            true = _true(shards, current)
-            arrays[name] = mixing_angle.fill_templates(
-                merged[bins], int(merged.max()) + 1, true, _groups(shards)
-            ).tolist()
-    write_json(
-        path,
-        {"edges": edges.tolist(), "bins": None if merged is None else merged.tolist(), "templates": arrays},
-    )
+    fine_bins = (len(edges) + 1) * mixing_angle.ANGLE_BINS
+    c0, _, _ = _true(events).T
+    merged = merge_sparse_bins(fine_bins, IntoFullest(fill_bins(index, c0, fine_bins)))
+    bins = int(merged.max()) + 1
+    if not bins:
+        write_json(path, {"edges": edges.tolist(), "bins": None, "templates": {}})
+        return
+
+    templates = {}
+    for current in (NOMINAL, *currents):
+        templates[current] = mixing_angle.fill_templates(merged[index], bins, _true(events, current), _groups(events))
+    for name, (other_scores, other_events) in other_detectors.items():
+        other_index = merged[mixing_angle.bin_index(_coefficients(other_scores), edges)]
+        templates[name] = mixing_angle.fill_templates(other_index, bins, _true(other_events), _groups(other_events))
+    stored = {name: values.tolist() for name, values in templates.items()}
+    write_json(path, {"edges": edges.tolist(), "bins": merged.tolist(), "templates": stored})

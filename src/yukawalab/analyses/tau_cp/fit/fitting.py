@@ -1,19 +1,20 @@
 """The fit stage: from the channels' templates to the tables on the mixing angle."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from yukawalab.analyses.tau_cp.fit.cp_template import ExpectedScan
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL
+from yukawalab.analyses.tau_cp.fit.mixing_angle import precision
+from yukawalab.analyses.tau_cp.fit.toys import run_toys, systematic_shift
 from yukawalab.arrays import Floats, Ints
 from yukawalab.config.tau import Fit
-from yukawalab.inference.counting import Estimate
-from yukawalab.inference.mixing_angle import jackknife, precision
-from yukawalab.inference.mixing_angle_fit import Likelihood, run_toys, systematic_shift
+from yukawalab.inference.jackknife import jackknife
 from yukawalab.report.content import Row
+from yukawalab.report.result_table import value_and_error
 from yukawalab.seeds import derive_seed
 from yukawalab.tau.modes import channel_modes
 
@@ -22,6 +23,8 @@ PAPER_PAIR = ("a1-rho", "a1-a1")
 PAPER_PAIR_NAME = "+".join(PAPER_PAIR)
 TOY_DEGREES = (0, 20, -20, 45, 90)
 TOO_FEW = "too few simulated events to show any sensitivity"
+OPEN_INTERVAL = "the interval does not close with so few events"
+DEGREES_PER_RADIAN = math.degrees(1)
 _SCAN_DEGREES = np.concatenate([np.arange(-90, -12, 3), np.arange(-12, 12, 0.5), np.arange(12, 91, 3)])
 
 Variations = dict[str, Floats]  # templates by variation; empty if the channel has too few events
@@ -46,6 +49,19 @@ def stored_templates(content: dict[str, Any]) -> Variations:
     return {name: np.array(values) for name, values in content["templates"].items()}
 
 
+class Summed(NamedTuple):
+    """Sums of coefficients, (bins, 3), over some blocks."""
+
+    nominal: Floats
+    variations: dict[str, Floats]
+
+
+def summed(templates: Variations, blocks: Ints | slice = slice(None)) -> Summed:
+    sums = {name: values[blocks].sum(axis=0) for name, values in templates.items()}
+    nominal = sums.pop(NOMINAL)
+    return Summed(nominal, sums)
+
+
 @dataclass(frozen=True)
 class Channels:
     """One method's templates in the channels that it covers."""
@@ -60,7 +76,7 @@ class Channels:
             groups[PAPER_PAIR_NAME] = list(PAPER_PAIR)
         return groups | {COMBINED: list(self.rates)}
 
-    def share(self, channels: list[str], of: list[str]) -> float:
+    def fraction(self, channels: list[str], of: list[str]) -> float:
         return sum(self.rates[channel] for channel in channels) / sum(self.rates[channel] for channel in of)
 
     def covered(self, channels: list[str]) -> list[str]:
@@ -72,7 +88,7 @@ class Channels:
 
         def scaled(channel: str, name: str) -> Floats:
             nominal = self.templates[channel][NOMINAL]
-            scalar_total = nominal[..., :2].sum()
+            scalar_total = nominal[..., :2].sum()  # c0 + c_cos
             return np.asarray(self.templates[channel].get(name, nominal) * self.rates[channel] / scalar_total)
 
         return {name: np.concatenate([scaled(channel, name) for channel in channels], axis=1) for name in names}
@@ -83,67 +99,56 @@ def precision_rows(channels: Channels, labels: Row) -> list[Row]:
     rows = []
     for name, members in channels.groups().items():
         covered = channels.covered(members)
-        sigma = precision(channels.joined(covered)[NOMINAL], channels.share(covered, members)) if covered else None
-        values: Row = {"sigma_degrees": sigma and sigma.value, "error": sigma and sigma.error}
-        rows.append({"channel": name} | labels | values | {"status": "ok" if sigma else TOO_FEW})
+        sigma = precision(channels.joined(covered)[NOMINAL], channels.fraction(covered, members)) if covered else None
+        row: Row = {"channel": name, **labels, **value_and_error("sigma_degrees", sigma, "error")}
+        rows.append(row | {"status": "ok" if sigma else TOO_FEW})
     return rows
 
 
-def _likelihood(templates: Variations, blocks: Ints | slice, events: float, fit: Fit, systematics: bool) -> Likelihood:
-    varied = [values[blocks].sum(axis=0) for name, values in templates.items() if systematics and name != NOMINAL]
-    return Likelihood(templates[NOMINAL][blocks].sum(axis=0), varied, events, math.radians(fit.true_degrees))
-
-
-def _with_error(name: str, estimate: Estimate, unit: float = 1.0) -> Row:
-    return {name: estimate.value * unit, f"{name}_error": estimate.error * unit}
+def _scan(templates: Variations, events: float, fit: Fit, blocks: Ints | slice = slice(None)) -> ExpectedScan:
+    sums = summed(templates, blocks)
+    return ExpectedScan(sums.nominal, sums.variations, events, math.radians(fit.true_degrees))
 
 
 def fit_tables(channels: Channels, fit: Fit) -> tuple[list[Row], list[Row]]:
-    """The expected interval of each channel with its share of `fit.events`, and the scans."""
+    """The expected interval of each channel with its fraction of `fit.events`, and the scans."""
     intervals: list[Row] = []
     scans: list[Row] = []
     for name, members in channels.groups().items():
         covered = channels.covered(members)
-        events = fit.events * channels.share(covered or members, list(channels.rates))
+        events = fit.events * channels.fraction(covered or members, of=list(channels.rates))
         row: Row = {"channel": name, "events": events}
-        if not covered or not precision(channels.joined(covered)[NOMINAL]):
+        templates = channels.joined(covered)
+        if not covered or not precision(templates[NOMINAL]):
             intervals.append(row | {"status": TOO_FEW})
             continue
-        row |= _interval(channels.joined(covered), events, fit)
-        closes = all(math.isfinite(float(row[side] or 0)) for side in ("down_degrees", "up_degrees"))
-        intervals.append(row | {"status": "ok" if closes else "the interval does not close with so few events"})
-        likelihood = _likelihood(channels.joined(covered), slice(None), events, fit, True)
+        intervals.append(row | _interval(templates, events, fit))
+        scan = _scan(templates, events, fit)
         for step in _SCAN_DEGREES:
             degrees = fit.true_degrees + float(step)
-            scans.append(
-                {
-                    "channel": name,
-                    "phi_degrees": degrees,
-                    "deviance": likelihood.deviance(math.radians(degrees)),
-                }
-            )
+            scans.append({"channel": name, "phi_degrees": degrees, "deviance": scan.deviance(math.radians(degrees))})
     return intervals, scans
 
 
 def _interval(templates: Variations, events: float, fit: Fit) -> Row:
     """A template's noise looks like sensitivity to data that are drawn from that same template, and is taken out."""
-
-    def measured(quantity: Callable[[Likelihood], float], systematics: bool = True, debias: bool = False) -> Estimate:
-        return jackknife(lambda blocks: quantity(_likelihood(templates, blocks, events, fit, systematics)), debias)
-
-    def half_width(likelihood: Likelihood) -> float:
-        return (likelihood.distance(-1) + likelihood.distance(1)) / 2
-
-    statistical = measured(half_width, systematics=False, debias=True)
-    # One correction for all three widths, so that its own noise cannot make a nuisance parameter narrow the interval.
-    correction = statistical.value / half_width(_likelihood(templates, slice(None), events, fit, False))
-    degrees = math.degrees(1)
-    return (
-        _with_error("down_degrees", measured(lambda likelihood: likelihood.distance(-1)), degrees * correction)
-        | _with_error("up_degrees", measured(lambda likelihood: likelihood.distance(1)), degrees * correction)
-        | _with_error("statistical_degrees", statistical, degrees)
-        | _with_error("significance_against_odd", measured(Likelihood.significance_against_odd, debias=True))
+    bare = {NOMINAL: templates[NOMINAL]}
+    statistical = jackknife(lambda blocks: _scan(bare, events, fit, blocks).half_width(), debias=True)
+    down = jackknife(lambda blocks: _scan(templates, events, fit, blocks).distance(-1))
+    up = jackknife(lambda blocks: _scan(templates, events, fit, blocks).distance(1))
+    against_odd = jackknife(
+        lambda blocks: _scan(templates, events, fit, blocks).significance_against_odd(), debias=True
     )
+    # One correction for all three widths, so that its own noise cannot make a nuisance parameter narrow the interval.
+    correction = statistical.value / _scan(bare, events, fit).half_width()
+    closes = all(math.isfinite(number) for number in (down.value, up.value, correction))
+    return {
+        **value_and_error("down_degrees", down, scale=DEGREES_PER_RADIAN * correction),
+        **value_and_error("up_degrees", up, scale=DEGREES_PER_RADIAN * correction),
+        **value_and_error("statistical_degrees", statistical, scale=DEGREES_PER_RADIAN),
+        **value_and_error("significance_against_odd", against_odd),
+        "status": "ok" if closes else OPEN_INTERVAL,
+    }
 
 
 def toy_rows(channels: Channels, fit: Fit, toys: int, seed: int) -> list[Row]:
@@ -151,17 +156,19 @@ def toy_rows(channels: Channels, fit: Fit, toys: int, seed: int) -> list[Row]:
     covered = channels.covered(list(channels.rates))
     if not covered:
         return [{"data": NOMINAL, "status": TOO_FEW}]
-    templates, rows = channels.joined(covered), []
+    templates = channels.joined(covered)
+    rows = []
     for name, source in templates.items():
         for degrees in TOY_DEGREES:
-            phi, rng = math.radians(degrees), np.random.default_rng(derive_seed(seed, "toys", name, degrees))
+            phi = math.radians(degrees)
+            rng = np.random.default_rng(derive_seed(seed, "toys", name, degrees))
             result = run_toys(templates[NOMINAL], source, phi, fit.events, toys, rng)
-            row: dict[str, Any] = {"data": name, "true_degrees": degrees}
-            row |= _with_error("bias_degrees", result.bias, math.degrees(1))
-            row |= _with_error("spread_degrees", result.spread, math.degrees(1)) | _with_error(
-                "coverage", result.coverage
-            )
+            row: Row = {"data": name, "true_degrees": degrees}
+            row |= value_and_error("bias_degrees", result.bias, scale=DEGREES_PER_RADIAN)
+            row |= value_and_error("spread_degrees", result.spread, scale=DEGREES_PER_RADIAN)
+            row |= value_and_error("coverage", result.coverage)
             if name != NOMINAL:
-                row |= _with_error("shift_degrees", systematic_shift(templates[NOMINAL], source, phi), math.degrees(1))
+                shift = systematic_shift(templates[NOMINAL], source, phi)
+                row |= value_and_error("shift_degrees", shift, scale=DEGREES_PER_RADIAN)
             rows.append(row | {"status": "ok"})
     return rows
