@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from yukawalab import api
+from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.config.load import load_study
 from yukawalab.config.tau import Production
-from yukawalab.detector.pions import measure, passes
+from yukawalab.detector.pions import measure
 from yukawalab.events.shards import read_columns
 from yukawalab.generation.higgs_production import generate_higgs
 from yukawalab.tau import decay_higgs
-from yukawalab.tau.integral.higgs_spectrum import smooth_spectrum
+from yukawalab.tau.higgs_spectrum import smooth_spectrum
 
 SMALL = {
     "sizes.higgs_momenta": 2000,

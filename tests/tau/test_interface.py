@@ -7,6 +7,7 @@ import pytest
 from yukawalab import tau
 from yukawalab.detector.pions import resolutions
 from yukawalab.errors import InputError
+from yukawalab.tau.higgs_spectrum import spectrum_constraint
 from yukawalab.tau.integral.neutrinos import integrate_neutrinos
 
 PIONS = np.ones((4, 2, 3))
@@ -40,7 +41,10 @@ def test_the_integral_on_arrays_is_the_studys(simulate, card, spectrum):
         for t, w in zip(pairs.taus, widths.taus, strict=True)
     )
     found = tau.mean_coefficients(first, second, spectrum, missing_pt=pairs.missing_pt, missing_pt_error=12)
-    np.testing.assert_array_equal(found.coefficients, integrate_neutrinos(pairs, widths, spectrum).coefficients)
+    np.testing.assert_array_equal(
+        found.coefficients,
+        integrate_neutrinos(pairs, widths, spectrum_constraint(spectrum, pairs, widths)).coefficients,
+    )
 
 
 @pytest.mark.parametrize(

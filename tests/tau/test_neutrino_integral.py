@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from yukawalab.detector.pions import resolutions
 from yukawalab.inference.auc import weighted_auc
+from yukawalab.tau.higgs_spectrum import spectrum_constraint
 from yukawalab.tau.integral.approximate_neutrinos import FRAME, tau_variables
 from yukawalab.tau.integral.impact_likelihood import FLIGHT, Tracks, impact_likelihood
 from yukawalab.tau.integral.neutrinos import integrate_neutrinos
@@ -19,7 +20,8 @@ quick = settings(max_examples=25, deadline=None, derandomize=True, database=None
 @pytest.fixture(scope="module")
 def integrate(card, spectrum):
     def integral(pairs, detector="smeared", **sizes):
-        return integrate_neutrinos(pairs, resolutions(pairs, card, detector), spectrum, **sizes)
+        widths = resolutions(pairs, card, detector)
+        return integrate_neutrinos(pairs, widths, spectrum_constraint(spectrum, pairs, widths), **sizes)
 
     return integral
 

@@ -1,5 +1,7 @@
 """The schema of the tau CP studies and of their detector cards."""
 
+from collections.abc import Iterable
+from enum import StrEnum
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
@@ -8,14 +10,45 @@ from yukawalab.config.base import Settings, Study
 
 Current = Literal["std", "alt", "bbr", "rchl"]
 PionLevel = Literal["exact", "smeared"]
-Inputs = Literal["pions", "pions+met", "pions+met+ip"]
 FeatureSet = Literal["phi+4vec+y+m", "phi+4vec+y", "phi+4vec+m", "4vec", "phi+4vec", "phi+y+m", "phi+y"]
 A1Y = Literal["split", "printed"]
 HadronicMode = Literal["pi", "rho", "a1", "a1_1p"]
 
 _MODES = get_args(HadronicMode)
-CHANNELS = tuple(f"{first}-{second}" for index, first in enumerate(_MODES) for second in _MODES[: index + 1])
+# Each channel's two modes, the heavier first.
+CHANNELS = {
+    f"{first}-{second}": (first, second) for index, first in enumerate(_MODES) for second in _MODES[: index + 1]
+}
 PAPER_CHANNELS = ("rho-rho", "a1-rho", "a1-a1")
+
+
+class Inputs(StrEnum):
+    """What is measured beside the pions. A member prints as it is spelt in a study file."""
+
+    has_missing_pt: bool
+    has_impacts: bool
+
+    PIONS = "pions", False, False
+    WITH_MISSING_PT = "pions+met", True, False
+    WITH_IMPACTS = "pions+met+ip", True, True
+
+    def __new__(cls, spelling: str, has_missing_pt: bool = False, has_impacts: bool = False) -> Self:
+        member = str.__new__(cls, spelling)
+        member._value_ = spelling
+        member.has_missing_pt = has_missing_pt
+        member.has_impacts = has_impacts
+        return member
+
+    def includes(self, other: "Inputs") -> bool:
+        lacks_missing_pt = other.has_missing_pt and not self.has_missing_pt
+        lacks_impacts = other.has_impacts and not self.has_impacts
+        return not (lacks_missing_pt or lacks_impacts)
+
+    @classmethod
+    def covering(cls, wanted: "Iterable[Inputs]") -> "Inputs":
+        """The fewest inputs that include all of `wanted`."""
+        wanted = list(wanted)
+        return next(inputs for inputs in cls if all(inputs.includes(other) for other in wanted))
 
 
 def _known_channel(channel: str) -> str:
@@ -212,8 +245,13 @@ class TauStudy(Study[TauSizes]):
         """The one that `features` and `apply` take unless told otherwise."""
         if self.fit:
             return self.measurements[self.fit.measurement]
-        papers = Measurement(detector=self.paper.detectors[0], inputs="pions")
-        return max(self.measurements.values(), key=lambda each: len(each.inputs), default=papers)
+        richest = (each for each in self.measurements.values() if each.inputs is self.all_inputs)
+        return next(richest, Measurement(detector=self.paper.detectors[0], inputs=Inputs.PIONS))
+
+    @property
+    def all_inputs(self) -> Inputs:
+        """What any of the measurements needs."""
+        return Inputs.covering(each.inputs for each in self.measurements.values())
 
     def sample_of(self, channel: str) -> tuple[str, TauFiles] | None:
         """None for a generated channel."""
@@ -226,7 +264,8 @@ class TauStudy(Study[TauSizes]):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if "rchl" in (self.current, *self.other_currents) and any("a1_1p" in name for name in self.channels):
+        modes = {mode for channel in self.channels for mode in CHANNELS[channel]}
+        if "rchl" in (self.current, *self.other_currents) and "a1_1p" in modes:
             raise ValueError(
                 "channels: rchl covers only the three-prong a1; drop a1_1p, or drop rchl from the currents"
             )
@@ -237,9 +276,10 @@ class TauStudy(Study[TauSizes]):
             )
         seen: dict[tuple[str, str], str] = {}
         for name, measurement in self.measurements.items():
-            for quantity, key in (("met", "missing_pt"), ("ip", "impact")):
-                if quantity in measurement.inputs.split("+") and getattr(self.detector, key) is None:
-                    raise ValueError(f"measurements.{name}: {quantity} needs detector.{key}; set it in the card")
+            if measurement.inputs.has_missing_pt and self.detector.missing_pt is None:
+                raise ValueError(f"measurements.{name}: met needs detector.missing_pt; set it in the card")
+            if measurement.inputs.has_impacts and self.detector.impact is None:
+                raise ValueError(f"measurements.{name}: ip needs detector.impact; set it in the card")
             twin = seen.setdefault((measurement.detector, measurement.inputs), name)
             if twin != name:
                 raise ValueError(f"measurements.{name}: it repeats measurements.{twin}; change one")

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from yukawalab.arrays import Floats, Mask
-from yukawalab.config.tau import PionDetector, PionLevel, Selection
+from yukawalab.arrays import Floats
+from yukawalab.config.tau import PionDetector, PionLevel
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
 from yukawalab.tau.spin.weights import TrueTaus
 
@@ -47,40 +47,38 @@ def resolutions(pairs: MeasuredPairs, card: PionDetector, detector: PionLevel) -
     """The widths that an analyst would assign, from the measured momenta."""
     per_tau = []
     for tau in pairs.taus:
-        momentum, pt = _size(tau.pions), _pt(tau.pions)
-        sin_theta, one = pt / momentum, np.ones_like(pt)
-        track = (card.track_theta * one, card.track_phi * sin_theta, card.track_inverse_momentum * momentum)
-        neutral = (card.neutral_eta * sin_theta, card.neutral_phi * sin_theta, card.neutral_relative_et * one)
-        widths = np.stack([np.where(tau.mode.charged, *both) for both in zip(track, neutral, strict=True)], axis=-1)
-        per_tau.append(TauResolutions(widths * (detector == "smeared"), _impact_width(pt, card)))
+        pt = _pt(tau.pions)
+        momentum = _magnitude(tau.pions)
+        sin_theta = pt / momentum
+        charged = np.array(tau.mode.charged)
+        polar = np.where(charged, card.track_theta, card.neutral_eta * sin_theta)
+        azimuthal = np.where(charged, card.track_phi, card.neutral_phi) * sin_theta
+        relative = np.where(charged, card.track_inverse_momentum * momentum, card.neutral_relative_et)
+        widths = np.stack([polar, azimuthal, relative], axis=-1)
+        if detector == "exact":
+            widths = np.zeros_like(widths)
+        per_tau.append(TauResolutions(widths, _impact_width(pt, card)))
     return Resolutions((per_tau[0], per_tau[1]), np.full(pairs.events, card.missing_pt or np.inf))
-
-
-def passes(pairs: MeasuredPairs, selection: Selection) -> Mask:
-    kept = np.ones(pairs.events, dtype=bool)
-    for tau in pairs.taus:
-        visible = tau.pions.sum(axis=1)
-        kept &= (_pt(visible) >= selection.tau_pt) & np.all(_pt(tau.pions) >= selection.pion_pt, axis=1)
-        if selection.tau_eta is not None:
-            kept &= np.abs(np.arcsinh(visible[:, 2] / _pt(visible))) <= selection.tau_eta
-    return kept
 
 
 def _smeared_pions(tau: TrueTaus, card: PionDetector, noise: Floats) -> Floats:
     pions = np.empty_like(tau.products)
     for index, charged in enumerate(tau.mode.charged):
-        true, (polar, azimuthal, size) = tau.products[:, index], noise[:, index].T
-        phi, pt = np.arctan2(true[:, 1], true[:, 0]), _pt(true)
+        true = tau.products[:, index]
+        polar, azimuthal, radial = noise[:, index].T
+        phi = np.arctan2(true[:, 1], true[:, 0])
+        pt = _pt(true)
         if charged:
             phi += card.track_phi * azimuthal
             theta = np.arctan2(pt, true[:, 2]) + card.track_theta * polar
             # A curvature smeared through zero would flip the charge, which we take as known.
-            momentum = 1 / np.abs(1 / _size(true) + card.track_inverse_momentum * size)
-            pt, pz = momentum * np.sin(theta), momentum * np.cos(theta)
+            momentum = 1 / np.abs(1 / _magnitude(true) + card.track_inverse_momentum * radial)
+            pt = momentum * np.sin(theta)
+            pz = momentum * np.cos(theta)
         else:
             phi += card.neutral_phi * azimuthal
             eta = np.arcsinh(true[:, 2] / pt) + card.neutral_eta * polar
-            pt = pt * np.abs(1 + card.neutral_relative_et * size)
+            pt = pt * np.abs(1 + card.neutral_relative_et * radial)
             pz = pt * np.sinh(eta)
         pions[:, index] = np.column_stack([pt * np.cos(phi), pt * np.sin(phi), pz])
     return pions
@@ -103,7 +101,7 @@ def _impact_width(pt: Floats, card: PionDetector) -> Floats:
 
 
 def _across(vector: Floats, track: Floats) -> Floats:
-    along: Floats = np.sum(vector * track, axis=-1) / _size(track) ** 2
+    along: Floats = np.sum(vector * track, axis=-1) / _magnitude(track) ** 2
     return vector - along[..., None] * track
 
 
@@ -111,5 +109,5 @@ def _pt(momenta: Floats) -> Floats:
     return np.sqrt(momenta[..., 0] ** 2 + momenta[..., 1] ** 2)
 
 
-def _size(momenta: Floats) -> Floats:
+def _magnitude(momenta: Floats) -> Floats:
     return np.sqrt(_pt(momenta) ** 2 + momenta[..., 2] ** 2)

@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from yukawalab.errors import InputError
 from yukawalab.tau.arguments import checked_charges, checked_products, components, spread
-from yukawalab.tau.integral.higgs_spectrum import HiggsSpectrum
+from yukawalab.tau.higgs_spectrum import HiggsSpectrum, spectrum_constraint
 from yukawalab.tau.integral.neutrinos import Integral, integrate_neutrinos
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
-from yukawalab.tau.modes import LEPTON
 from yukawalab.tau.spin.weights import TrueTaus
 
 
@@ -42,11 +41,12 @@ def visible_taus(
     vertex to each track, ignored for a π0, and `impact_errors` their σ on each axis. Errors broadcast.
     """
     decay, momenta = checked_products(pions, mode)
-    if decay.code == LEPTON:
+    if decay.is_leptonic:
         raise InputError("the neutrino integral covers pi, rho, a1 and a1_1p, and no leptonic decay")
     if (impacts is None) != (impact_errors is None):
         raise InputError("give both impacts and impact_errors, or neither")
-    shape, charged = momenta.shape, np.array(decay.charged)
+    shape = momenta.shape
+    charged = np.array(decay.charged)
     widths = TauResolutions(
         spread("errors", errors, shape),
         spread("impact_errors", 1.0 if impact_errors is None else impact_errors, shape[:2]),
@@ -78,4 +78,5 @@ def mean_coefficients(
         raise InputError("missing_pt_error must be positive")
     vectors = None if missing_pt is None else spread("missing_pt", components(missing_pt, "xy"), (events, 2))
     pairs = MeasuredPairs((first.measured, second.measured), vectors)
-    return integrate_neutrinos(pairs, Resolutions((first.errors, second.errors), error), spectrum, current)
+    resolutions = Resolutions((first.errors, second.errors), error)
+    return integrate_neutrinos(pairs, resolutions, spectrum_constraint(spectrum, pairs, resolutions), current)

@@ -30,7 +30,17 @@ class Mode:
 
     @property
     def size(self) -> int:
+        """The number of products."""
         return len(self.masses)
+
+    @property
+    def is_leptonic(self) -> bool:
+        return self.code == LEPTON
+
+    @property
+    def is_a1(self) -> bool:
+        """Only these decays depend on the three-pion current."""
+        return self.code in (A1, A1_ONE_PRONG)
 
 
 _CHARGED, _NEUTRAL = CHARGED_PION_MASS, NEUTRAL_PION_MASS
@@ -62,10 +72,15 @@ def channel_modes(channel: str) -> tuple[Mode, Mode]:
     return MODES[first], MODES[second]
 
 
+def current_covers(current: str, *modes: Mode) -> bool:
+    """Resonance chiral theory was fitted to the three-prong a1 alone."""
+    return CURRENTS[current] != RCHL or all(mode.code != A1_ONE_PRONG for mode in modes)
+
+
 def current_code(current: str, *modes: Mode) -> int:
     """The code of a three-pion current, checked against the modes that it is to serve."""
     if current not in CURRENTS:
         raise InputError(f"unknown current {current!r}; choose from {', '.join(CURRENTS)}")
-    if current == "rchl" and any(mode.code == A1_ONE_PRONG for mode in modes):
+    if not current_covers(current, *modes):
         raise InputError("the rchl current covers only the three-prong a1; use std, alt or bbr for a1_1p")
     return CURRENTS[current]

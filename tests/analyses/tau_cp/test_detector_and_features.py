@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from yukawalab.analyses.tau_cp.baseline.features import paper_features
+from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.config.tau import Selection
-from yukawalab.detector.pions import measure, passes, resolutions
+from yukawalab.detector.pions import measure, resolutions
 from yukawalab.tau import decay_higgs
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import MODES

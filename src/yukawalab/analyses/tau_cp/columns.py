@@ -3,15 +3,18 @@
 Measured: tau1_charge, tau1_mode, tau1_pi1_px ... tau2_pi3_pz, tau1_pi1_ip_x ... (charged pions), met_x, met_y.
 Truth: the same pions with the prefix true_, true_tau1_nu_px ..., true_tau1_vertex_x ...
 Both: weight, which makes the taus uncorrelated, and the spin coefficients c0, c_cos and c_sin.
+`variables.py` gives each column's unit, and says whether it is truth.
 """
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.parquet as pq
 
 from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.config.tau import Inputs
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns, write_columns
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
@@ -22,6 +25,8 @@ COEFFICIENTS = ("c0", "c_cos", "c_sin")
 UNCORRELATED = np.array([1.0, 0.0, 0.0])
 TAUS = ("tau1", "tau2")
 TRUE = "true_"
+TRUE_TAUS = tuple(TRUE + tau for tau in TAUS)
+_CHARGE_SIGNS = (1.0, -1.0)  # of each tau, relative to the first
 MISSING_PT = ("met_x", "met_y")
 MISSING_PT_ERROR = "met_error"
 PION_ERRORS = ("theta_error", "phi_error", "p_error", "ip_error")
@@ -84,20 +89,39 @@ def vertex_names(tau: str) -> list[str]:
     return [f"{tau}_vertex_{axis}" for axis in "xyz"]
 
 
+class ErrorNames(NamedTuple):
+    """The columns that may hold one pion's own errors."""
+
+    theta: str
+    phi: str
+    momentum: str
+    impact: str
+
+
+def pion_error_names(tau: str, index: int) -> ErrorNames:
+    return ErrorNames(*(f"{tau}_pi{index + 1}_{error}" for error in PION_ERRORS))
+
+
 def error_names(tau: str, pions: int) -> list[str]:
-    return [f"{tau}_pi{index + 1}_{error}" for index in range(pions) for error in PION_ERRORS]
+    return [name for index in range(pions) for name in pion_error_names(tau, index)]
 
 
-def measured_names(channel: str, inputs: str) -> list[str]:
-    quantities, names = inputs.split("+"), ["tau1_charge"]
+def measured_names(channel: str, inputs: Inputs) -> list[str]:
+    names = ["tau1_charge"]
     for tau, mode in zip(TAUS, channel_modes(channel), strict=True):
-        names += [f"{tau}_mode", *pion_names(tau, mode.size), *impact_names(tau, mode.charged) * ("ip" in quantities)]
-    return [*names, *MISSING_PT * ("met" in quantities)]
+        names += [f"{tau}_mode", *pion_names(tau, mode.size)]
+        if inputs.has_impacts:
+            names += impact_names(tau, mode.charged)
+    if inputs.has_missing_pt:
+        names += MISSING_PT
+    return names
 
 
 def channel_error_names(channel: str) -> list[str]:
-    modes = zip(TAUS, channel_modes(channel), strict=True)
-    return [*(name for tau, mode in modes for name in error_names(tau, mode.size)), MISSING_PT_ERROR]
+    names = []
+    for tau, mode in zip(TAUS, channel_modes(channel), strict=True):
+        names += error_names(tau, mode.size)
+    return [*names, MISSING_PT_ERROR]
 
 
 def _mode_column(tau: str, mode: Mode, events: int) -> Columns:
@@ -106,92 +130,116 @@ def _mode_column(tau: str, mode: Mode, events: int) -> Columns:
 
 def truth_columns(taus: tuple[TrueTaus, TrueTaus], vertices: tuple[Floats, Floats]) -> Columns:
     columns: Columns = {f"{TRUE}tau1_charge": taus[0].charge.astype(np.int8)}
-    for name, tau, vertex in zip((TRUE + name for name in TAUS), taus, vertices, strict=True):
+    for name, tau, vertex in zip(TRUE_TAUS, taus, vertices, strict=True):
         columns |= _mode_column(name, tau.mode, len(vertex))
         columns |= named(pion_names(name, tau.mode.size), tau.products)
-        columns |= named(neutrino_names(name), tau.neutrino) | named(vertex_names(name), vertex)
+        columns |= named(neutrino_names(name), tau.neutrino)
+        columns |= named(vertex_names(name), vertex)
     return columns
 
 
+def _pions(columns: Columns, tau: str, mode: Mode) -> Floats:
+    return stacked(columns, pion_names(tau, mode.size)).reshape(-1, mode.size, 3)
+
+
 def true_pair(columns: Columns, channel: str) -> tuple[TrueTaus, TrueTaus]:
-    first, second = (
-        TrueTaus(
-            mode,
-            sign * columns[f"{TRUE}tau1_charge"],
-            stacked(columns, pion_names(TRUE + name, mode.size)).reshape(-1, mode.size, 3),
-            stacked(columns, neutrino_names(TRUE + name)),
-        )
-        for name, mode, sign in zip(TAUS, channel_modes(channel), (1.0, -1.0), strict=True)
-    )
-    return first, second
+    taus = []
+    for name, mode, sign in zip(TRUE_TAUS, channel_modes(channel), _CHARGE_SIGNS, strict=True):
+        charge = sign * columns[f"{TRUE}tau1_charge"]
+        taus.append(TrueTaus(mode, charge, _pions(columns, name, mode), stacked(columns, neutrino_names(name))))
+    return taus[0], taus[1]
 
 
 def true_vertices(columns: Columns) -> tuple[Floats, Floats]:
-    first, second = (stacked(columns, vertex_names(TRUE + name)) for name in TAUS)
+    first, second = (stacked(columns, vertex_names(name)) for name in TRUE_TAUS)
     return first, second
 
 
 def measured_columns(pairs: MeasuredPairs) -> Columns:
     columns: Columns = {"tau1_charge": pairs.taus[0].charge.astype(np.int8)}
     for name, tau in zip(TAUS, pairs.taus, strict=True):
-        columns |= _mode_column(name, tau.mode, pairs.events) | named(pion_names(name, tau.mode.size), tau.pions)
+        columns |= _mode_column(name, tau.mode, pairs.events)
+        columns |= named(pion_names(name, tau.mode.size), tau.pions)
         if tau.impacts is not None:
             columns |= named(impact_names(name, tau.mode.charged), tau.impacts[:, list(tau.mode.charged)])
-    return columns if pairs.missing_pt is None else columns | named(MISSING_PT, pairs.missing_pt)
+    if pairs.missing_pt is not None:
+        columns |= named(MISSING_PT, pairs.missing_pt)
+    return columns
 
 
-def measured_pairs(columns: Columns, channel: str, inputs: str) -> MeasuredPairs:
+def measured_pairs(columns: Columns, channel: str, inputs: Inputs) -> MeasuredPairs:
     """The inverse of `measured_columns`. It reads only the columns of `inputs`, and no truth."""
-    quantities = inputs.split("+")
     charge = stacked(columns, ["tau1_charge"])[:, 0]
     taus = []
-    for name, mode, sign in zip(TAUS, channel_modes(channel), (1, -1), strict=True):
-        pions = stacked(columns, pion_names(name, mode.size)).reshape(-1, mode.size, 3)
+    for name, mode, sign in zip(TAUS, channel_modes(channel), _CHARGE_SIGNS, strict=True):
+        pions = _pions(columns, name, mode)
         impacts = None
-        if "ip" in quantities:
+        if inputs.has_impacts:
             impacts = np.zeros_like(pions)
             tracks = stacked(columns, impact_names(name, mode.charged))
             impacts[:, list(mode.charged)] = tracks.reshape(-1, sum(mode.charged), 3)
         taus.append(MeasuredTaus(mode, sign * charge, pions, impacts))
-    return MeasuredPairs((taus[0], taus[1]), stacked(columns, MISSING_PT) if "met" in quantities else None)
+    missing_pt = stacked(columns, MISSING_PT) if inputs.has_missing_pt else None
+    return MeasuredPairs((taus[0], taus[1]), missing_pt)
+
+
+def _own_error(columns: Columns, name: str, default: Floats, factor: Floats | float = 1.0) -> Floats:
+    """The column times `factor`, with `default` in its empty cells."""
+    if name not in columns:
+        return default
+    return np.where(np.isnan(columns[name]), default, columns[name] * factor)
+
+
+def _own_tau_resolutions(columns: Columns, name: str, tau: MeasuredTaus, card: TauResolutions) -> TauResolutions:
+    if columns.keys().isdisjoint(error_names(name, tau.mode.size)):
+        return card
+    pions = card.pions.copy()
+    impacts = card.impacts.copy()
+    for index, is_charged in enumerate(tau.mode.charged):
+        errors = pion_error_names(name, index)
+        momentum = np.linalg.norm(tau.pions[:, index], axis=1)
+        sin_theta = np.linalg.norm(tau.pions[:, index, :2], axis=1) / momentum
+        polar, azimuthal, relative = card.pions[:, index].T
+        polar = _own_error(columns, errors.theta, polar)
+        azimuthal = _own_error(columns, errors.phi, azimuthal, sin_theta)
+        relative = _own_error(columns, errors.momentum, relative, 1 / momentum)
+        pions[:, index] = np.column_stack([polar, azimuthal, relative])
+        if is_charged:
+            impacts[:, index] = _own_error(columns, errors.impact, impacts[:, index])
+    return TauResolutions(pions, impacts)
 
 
 def own_resolutions(columns: Columns, pairs: MeasuredPairs, card: Resolutions) -> Resolutions:
     """Each event's own errors where the table has them, and the card's in the empty cells."""
-
-    def own(name: str, default: Floats, factor: Floats | float = 1.0) -> Floats:
-        return np.where(np.isnan(columns[name]), default, columns[name] * factor) if name in columns else default
-
-    if not any(name.endswith("_error") for name in columns):
-        return card
-    taus = []
-    for name, tau, widths in zip(TAUS, pairs.taus, card.taus, strict=True):
-        pions, impacts = widths.pions.copy(), widths.impacts.copy()
-        for index, momentum in enumerate(tau.pions.swapaxes(0, 1)):
-            theta, phi, p, impact = (f"{name}_pi{index + 1}_{error}" for error in PION_ERRORS)
-            size, pt = np.linalg.norm(momentum, axis=1), np.linalg.norm(momentum[:, :2], axis=1)
-            for axis, (error, factor) in enumerate(((theta, 1.0), (phi, pt / size), (p, 1 / size))):
-                pions[:, index, axis] = own(error, pions[:, index, axis], factor)
-            if tau.mode.charged[index]:
-                impacts[:, index] = own(impact, impacts[:, index])
-        taus.append(TauResolutions(pions, impacts))
-    return Resolutions((taus[0], taus[1]), own(MISSING_PT_ERROR, card.missing_pt))
+    first, second = (
+        _own_tau_resolutions(columns, name, tau, widths)
+        for name, tau, widths in zip(TAUS, pairs.taus, card.taus, strict=True)
+    )
+    return Resolutions((first, second), _own_error(columns, MISSING_PT_ERROR, card.missing_pt))
 
 
-def is_usable(columns: Columns, channel: str, inputs: str) -> Mask:
+def is_usable(columns: Columns, channel: str, inputs: Inputs) -> Mask:
     """Whether a row holds a measurement: finite values, a p_T for each pion, a charge, and sound errors."""
     pairs = measured_pairs(columns, channel, inputs)
     usable: Mask = np.abs(pairs.taus[0].charge) == 1
-    for values in (pairs.missing_pt, *(values for tau in pairs.taus for values in (tau.pions, tau.impacts))):
-        if values is not None:
-            usable &= np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
-    errors = [MISSING_PT_ERROR] * (pairs.missing_pt is not None)
+    momentum_errors: list[str] = []  # zero for exact pions
+    positive_errors: list[str] = []
+    if pairs.missing_pt is not None:
+        usable &= np.isfinite(pairs.missing_pt).all(axis=1)
+        positive_errors.append(MISSING_PT_ERROR)
     for name, tau in zip(TAUS, pairs.taus, strict=True):
-        usable &= np.all((tau.pions[..., 0] != 0) | (tau.pions[..., 1] != 0), axis=1)
-        for index, charged in enumerate(tau.mode.charged):
-            used = PION_ERRORS if charged and tau.impacts is not None else PION_ERRORS[:-1]
-            errors += [f"{name}_pi{index + 1}_{error}" for error in used]
-    for name in columns.keys() & errors:
-        may_be_zero = not name.endswith(("ip_error", MISSING_PT_ERROR))
-        usable &= ~((columns[name] < 0) | np.isinf(columns[name]) | ((columns[name] == 0) & (not may_be_zero)))
+        has_pt = (tau.pions[..., 0] != 0) | (tau.pions[..., 1] != 0)
+        usable &= has_pt.all(axis=1) & np.isfinite(tau.pions).all(axis=(1, 2))
+        if tau.impacts is not None:
+            usable &= np.isfinite(tau.impacts).all(axis=(1, 2))
+        for index, is_charged in enumerate(tau.mode.charged):
+            errors = pion_error_names(name, index)
+            momentum_errors += [errors.theta, errors.phi, errors.momentum]
+            if is_charged and tau.impacts is not None:
+                positive_errors.append(errors.impact)
+    # An empty cell passes these tests, since the card's error stands in for it.
+    for name in columns.keys() & momentum_errors:
+        usable &= ~((columns[name] < 0) | np.isinf(columns[name]))
+    for name in columns.keys() & positive_errors:
+        usable &= ~((columns[name] <= 0) | np.isinf(columns[name]))
     return usable

@@ -7,6 +7,7 @@ import numpy as np
 
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.baseline.network import paper_inputs
+from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import detect, flights
 from yukawalab.analyses.tau_cp.estimators.estimation import UNDEFINED, estimate
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
@@ -14,8 +15,7 @@ from yukawalab.analyses.tau_cp.estimators.networks import STANDALONE_INPUTS, sta
 from yukawalab.analyses.tau_cp.files import events as file_events
 from yukawalab.analyses.tau_cp.files.table_values import table_variables
 from yukawalab.analyses.tau_cp.trained import chosen_models
-from yukawalab.config.tau import PAPER_CHANNELS, PionLevel, TauStudy
-from yukawalab.detector.pions import passes
+from yukawalab.config.tau import PAPER_CHANNELS, Inputs, PionLevel, TauStudy
 from yukawalab.events.shards import Columns
 from yukawalab.formats.files import AnyFile
 from yukawalab.formats.rows import OK, statuses
@@ -27,7 +27,7 @@ Computation = Callable[[Columns, str], Columns]  # on the usable measured events
 
 
 def _each_row(
-    study: TauStudy, file: AnyFile, channels: Sequence[str], detector: PionLevel, inputs: str, compute: Computation
+    study: TauStudy, file: AnyFile, channels: Sequence[str], detector: PionLevel, inputs: Inputs, compute: Computation
 ) -> Iterator[Columns]:
     """Generated decays go through the study's detector first. Each batch has the columns of all the channels."""
     check_file(file, file_events.proton_beams(study.production.energy), table_variables())
@@ -78,7 +78,7 @@ def features(study: TauStudy, file: AnyFile) -> Iterator[Columns]:
 
 def scorer(study: TauStudy, directory: Path, model: str | None) -> Callable[[AnyFile], Iterator[Columns]]:
     detector, models = chosen_models(study, directory, model)
-    inputs = model_notes(next(iter(models.values())))["inputs"]
+    inputs = Inputs(model_notes(next(iter(models.values())))["inputs"])
 
     def scores(events: Columns, channel: str) -> Columns:
         return estimate(events, models[channel])

@@ -75,7 +75,7 @@ def expected_events(study: TauStudy, channel: str, split: Split) -> int:
 
 
 def _reading(study: TauStudy, sample: TauFiles) -> file_samples.Reading:
-    inputs = max(["pions", *(each.inputs for each in study.measurements.values())], key=len)
+    inputs = study.all_inputs
     description = sample.model_copy(update={"files": [], "sum_weights": {}})  # another file redoes no other
     return file_samples.Reading(
         description,

@@ -63,7 +63,7 @@ def _other_detectors(study: TauStudy, model: Model) -> dict[str, tuple[list[Task
                 simulation.write_twisted,
                 events,
                 channel,
-                model.inputs,
+                study.main_measurement.inputs,
                 simulation.TRACKER_TWIST,
             )
             for events in measured_tasks(study, channel, detector, "test")

@@ -5,6 +5,7 @@ tau, CP, or the exchange of identical pions. The `frame_` variables turn a polar
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,6 @@ from yukawalab.kinematics.lorentz import (
 )
 from yukawalab.tau.decays.currents import Current, hadronic_current, spin_analyser, total_momentum
 from yukawalab.tau.decays.phase_space import current_strengths
-from yukawalab.tau.integral.higgs_spectrum import higgs_pt_likelihood
 from yukawalab.tau.integral.impact_likelihood import FLIGHT, Tracks, summarise_tracks
 from yukawalab.tau.integral.light_front import (
     Axes,
@@ -34,7 +34,15 @@ from yukawalab.tau.integral.light_front import (
     unit_plus,
     weighted_polarimeter,
 )
-from yukawalab.tau.measured import MeasuredPairs, Resolutions, measured_higgs_pt, track_precisions
+from yukawalab.tau.measured import (
+    MeasuredPairs,
+    MeasuredTaus,
+    Resolutions,
+    TauResolutions,
+    higgs_pt_likelihood,
+    measured_higgs_pt,
+    track_precisions,
+)
 from yukawalab.tau.modes import RHO, current_code
 
 _GUESSES = {"low": -1.2, "mid": 0.0, "high": 1.2}  # of log P⁺, in widths of its estimate
@@ -59,10 +67,30 @@ _GROUPS = (
     ),
 )
 VARIABLES = (*(name for group in _GROUPS for name in group), *FRAME)
-_COLLINEAR_GROUP = 8
+# Where each kind of group starts in `_GROUPS`.
+_ENERGY_GROUP = 0
+_ERROR_GROUPS = 1
+_TRACK_GROUPS = 3
+_CURRENT_GROUPS = 5
+_GUESS_GROUPS = 8
 
-# Four-momenta, their widths, impact vectors, 1/σ² of those, charges, masses, and the mode.
-_Side = tuple[Floats, Floats, Floats, Floats, Floats, Floats, int]
+
+class _Taus(NamedTuple):
+    """One tau of each event, as a compiled loop takes it."""
+
+    four_momenta: Floats
+    widths: Floats
+    impacts: Floats
+    impact_precisions: Floats  # 1/σ²
+    charge: Floats
+    masses: Floats
+    mode: int
+
+
+class _PlusEstimate(NamedTuple):
+    log_plus: float  # of this tau
+    width: float
+    other_visible: float  # the other tau's visible p⁺, over P₁⁺ P₂⁺
 
 
 @compiled()
@@ -78,13 +106,16 @@ def _estimate_log_plus(
         return math.log(low * high) / 2, 0.0
     direction1, direction2 = unit_plus(visible[0], axes[0]), unit_plus(visible[1], axes[1])
     step = math.log(high / low) / _SCAN_POINTS
-    growth, plus = math.exp(step), low * math.exp(step / 2)
+    growth = math.exp(step)
+    plus = low * math.exp(step / 2)
     total = first = second = 0.0
     for point in range(_SCAN_POINTS):
         higgs = add(scale(plus, direction1), scale(product / plus, direction2))
         softness = 1 / (higgs[1] ** 2 + higgs[2] ** 2 + _TYPICAL_HIGGS_PT**2)
         weight = softness * math.sqrt(softness) * higgs_pt_likelihood(higgs, higgs_pt)
-        total, first, second = total + weight, first + weight * point, second + weight * point**2
+        total += weight
+        first += weight * point
+        second += weight * point**2
         plus *= growth
     mean = first / total
     return math.log(low) + (mean + 0.5) * step, step * math.sqrt(max(second / total - mean**2, 0.0) + 1 / 12)
@@ -92,15 +123,20 @@ def _estimate_log_plus(
 
 @compiled()
 def _unit(value: complex) -> complex:
-    size = math.sqrt(value.real**2 + value.imag**2)
-    return value * (1 / size) if size > 1e-12 else 1 + 0j
+    length = math.sqrt(value.real**2 + value.imag**2)
+    return value * (1 / length) if length > 1e-12 else 1 + 0j
 
 
 @compiled()
 def _own_axes(tracks: Tracks, last_pion: Floats, mode: int, charge: float, axes: Axes, frame: Floats) -> Axes:
     """x along a ρ's track, or else along the impact vector or the odd pion. A τ+ is mirrored in y."""
     pion = complex(last_pion[1], last_pion[2])
-    x = _unit(-pion if mode == RHO else tracks.impact if tracks.precision > 0 else pion)
+    if mode == RHO:
+        x = _unit(-pion)
+    elif tracks.precision > 0:
+        x = _unit(tracks.impact)
+    else:
+        x = _unit(pion)
     handedness = -charge
     if mode == RHO and tracks.precision > 0:  # a ρ decay is its own mirror image, which frees the choice
         handedness = 1.0 if (tracks.impact * x.conjugate()).imag >= 0 else -1.0
@@ -139,7 +175,8 @@ def _guess_neutrinos(
         neutrino_plus = min(
             max(pions_mass * math.expm1(pull * width - log_x), 0.02 * energy / (1 + energy)), 1.98 * energy
         )
-        kick, along = math.sqrt(neutrino_plus * (2 * energy - neutrino_plus)), neutrino_plus - energy
+        kick = math.sqrt(neutrino_plus * (2 * energy - neutrino_plus))
+        along = neutrino_plus - energy
         if pull == 0:
             _store_guess(out[0], _decay_terms(hadrons, pions_mass, energy, 0j, along), typical_omega)
         # The tau lies where the line from the tracks along the impact vector meets a cone about the pions.
@@ -159,15 +196,16 @@ def _guess_neutrinos(
 @compiled()
 def _describe_errors(visible: Vector, widths: Floats, tracks: Tracks, axes: Axes, out: Floats) -> None:
     """Fill the groups on the resolutions. The last pion is a ρ's π0, and as poorly measured as any."""
-    momentum, polar, azimuthal = norm3(visible), widths[-1, 0], widths[-1, 1]
+    momentum = norm3(visible)
+    polar, azimuthal = widths[-1, 0], widths[-1, 1]
     from_beam = polar_axes(visible)[0]
     beam = _unit(complex(dot(from_beam, axes[1]), dot(from_beam, axes[2])))
     beam_sine = math.sqrt(visible[1] ** 2 + visible[2] ** 2) / momentum
     store(out[0], (mass(visible), math.log(momentum), math.asinh(20 * widths[0, 2]), beam_sine))
-    size = math.sqrt(polar**2 + azimuthal**2)
-    stretch = beam * beam * ((polar**2 - azimuthal**2) / size**2 if size > 0 else 0.0)
+    angle_error = math.sqrt(polar**2 + azimuthal**2)
+    stretch = beam * beam * ((polar**2 - azimuthal**2) / angle_error**2 if angle_error > 0 else 0.0)
     impact_error = -math.log(tracks.precision) / 2 if tracks.precision > 0 else 0.0
-    store(out[1], (math.asinh(5 * size * momentum), stretch.real, stretch.imag, impact_error))
+    store(out[1], (math.asinh(5 * angle_error * momentum), stretch.real, stretch.imag, impact_error))
 
 
 @compiled()
@@ -201,38 +239,39 @@ def _describe_current(hadrons: Current, at_rest: Floats, out: Floats) -> None:
 
 @compiled()
 def _describe_tau(
-    side: _Side,
+    taus: _Taus,
     event: int,
     current: int,
     axes: Axes,
-    estimate: tuple[float, float, float],
+    estimate: _PlusEstimate,
     groups: Floats,
     frame: Floats,
 ) -> None:
-    """`estimate` holds log P⁺, its width, and the other tau's visible p⁺ over P₁⁺ P₂⁺."""
-    all_pions, widths, impacts, precisions, charges, masses, mode = side
-    pions, at_rest = all_pions[event], np.empty((len(masses), 4))
-    to_pion_frame(pions, masses, axes, at_rest)
-    tracks = summarise_tracks(pions, impacts[event], precisions[event], axes)
-    axes = _own_axes(tracks, at_rest[-1], mode, charges[event], axes, frame)
-    plus, pions_mass = to_pion_frame(pions, masses, axes, at_rest)
-    tracks = summarise_tracks(pions, impacts[event], precisions[event], axes)
-    hadrons = hadronic_current(at_rest, mode, current)
-    log_x, least_log_x = (
-        math.log(plus) - estimate[0],
-        2 * math.log(pions_mass / accommodating_tau_mass(pions_mass)),
-    )
-    store(groups[0], (log_x, estimate[1], least_log_x, math.log(plus * estimate[2])))
-    _describe_errors(total_momentum(pions), widths[event], tracks, axes, groups[1:])
-    _describe_tracks(tracks, plus, groups[3:])
-    _describe_current(hadrons, at_rest, groups[5:])
-    _guess_neutrinos(hadrons, tracks, plus, pions_mass, log_x, estimate[1], groups[_COLLINEAR_GROUP:])
+    pions = taus.four_momenta[event]
+    impacts = taus.impacts[event]
+    precisions = taus.impact_precisions[event]
+    at_rest = np.empty((len(taus.masses), 4))
+    # The pions in the pair's axes fix the tau's own axes, in which all is then computed again.
+    to_pion_frame(pions, taus.masses, axes, at_rest)
+    tracks = summarise_tracks(pions, impacts, precisions, axes)
+    axes = _own_axes(tracks, at_rest[-1], taus.mode, taus.charge[event], axes, frame)
+    plus, pions_mass = to_pion_frame(pions, taus.masses, axes, at_rest)
+    tracks = summarise_tracks(pions, impacts, precisions, axes)
+    hadrons = hadronic_current(at_rest, taus.mode, current)
+
+    log_x = math.log(plus) - estimate.log_plus
+    least_log_x = 2 * math.log(pions_mass / accommodating_tau_mass(pions_mass))
+    store(groups[_ENERGY_GROUP], (log_x, estimate.width, least_log_x, math.log(plus * estimate.other_visible)))
+    _describe_errors(total_momentum(pions), taus.widths[event], tracks, axes, groups[_ERROR_GROUPS:])
+    _describe_tracks(tracks, plus, groups[_TRACK_GROUPS:])
+    _describe_current(hadrons, at_rest, groups[_CURRENT_GROUPS:])
+    _guess_neutrinos(hadrons, tracks, plus, pions_mass, log_x, estimate.width, groups[_GUESS_GROUPS:])
 
 
 @compiled()
 def _describe_pairs(
-    first: _Side,
-    second: _Side,
+    first: _Taus,
+    second: _Taus,
     higgs_pt: Floats,
     higgs_mass: float,
     current: int,
@@ -241,28 +280,33 @@ def _describe_pairs(
 ) -> None:
     product = plus_product(higgs_mass)
     for event in range(len(higgs_pt)):
-        visible1, visible2 = total_momentum(first[0][event]), total_momentum(second[0][event])
+        visible1 = total_momentum(first.four_momenta[event])
+        visible2 = total_momentum(second.four_momenta[event])
         axes1, axes2 = pair_axes(visible1, visible2)
         log_plus, width = _estimate_log_plus((visible1, visible2), (axes1, axes2), product, higgs_pt[event])
-        estimate1 = log_plus, width, dot(visible2, axes2[0]) / product
-        estimate2 = math.log(product) - log_plus, width, dot(visible1, axes1[0]) / product
+        estimate1 = _PlusEstimate(log_plus, width, dot(visible2, axes2[0]) / product)
+        estimate2 = _PlusEstimate(math.log(product) - log_plus, width, dot(visible1, axes1[0]) / product)
         _describe_tau(first, event, current, axes1, estimate1, groups[event, 0], frames[event, 0])
         _describe_tau(second, event, current, axes2, estimate2, groups[event, 1], frames[event, 1])
 
 
+def _for_the_loop(tau: MeasuredTaus, widths: TauResolutions) -> _Taus:
+    impacts, impact_precisions = track_precisions(tau, widths)
+    return _Taus(
+        four_momenta=np.array(tau.four_momenta(), dtype=float, order="C"),
+        widths=np.array(widths.pions, dtype=float, order="C"),
+        impacts=impacts,
+        impact_precisions=impact_precisions,
+        charge=np.array(tau.charge, dtype=float),
+        masses=np.array(tau.mode.masses),
+        mode=tau.mode.code,
+    )
+
+
 def tau_variables(pairs: MeasuredPairs, resolutions: Resolutions, higgs_mass: float, current: str = "std") -> Floats:
     """Shape (events, 2, variables), in the order of `VARIABLES`."""
-    first, second = (
-        (
-            np.array(tau.four_momenta(), dtype=float, order="C"),
-            np.array(widths.pions, dtype=float, order="C"),
-            *track_precisions(tau, widths),
-            np.array(tau.charge, dtype=float),
-            np.array(tau.mode.masses),
-            tau.mode.code,
-        )
-        for tau, widths in zip(pairs.taus, resolutions.taus, strict=True)
-    )
+    first = _for_the_loop(pairs.taus[0], resolutions.taus[0])
+    second = _for_the_loop(pairs.taus[1], resolutions.taus[1])
     groups = np.empty((pairs.events, 2, len(_GROUPS), 4), dtype=np.float32)
     frames = np.empty((pairs.events, 2, len(FRAME)), dtype=np.float32)
     code = current_code(current, *(tau.mode for tau in pairs.taus))

@@ -77,13 +77,13 @@ def to_pion_frame(pions: Floats, masses: Floats, axes: Axes, at_rest: Floats) ->
 def weighted_polarimeter(analyser: Vector, neutrino: Vector, pions_mass: float, charge: float) -> Vector:
     """(ω, ωh) from K and the neutrino in the pions' rest frame, by a light-front boost to the tau's."""
     omega = dot(analyser, neutrino) + pions_mass * analyser[0]
-    share = (analyser[0] + analyser[3]) / (pions_mass + neutrino[0] + neutrino[3])
+    fraction = (analyser[0] + analyser[3]) / (pions_mass + neutrino[0] + neutrino[3])
     tau_mass = math.sqrt(pions_mass * (pions_mass + 2 * neutrino[0]))
     return (
         omega,
-        -charge * tau_mass * (analyser[1] - share * neutrino[1]),
-        -charge * tau_mass * (analyser[2] - share * neutrino[2]),
-        -charge * (tau_mass * tau_mass * share - omega),
+        -charge * tau_mass * (analyser[1] - fraction * neutrino[1]),
+        -charge * tau_mass * (analyser[2] - fraction * neutrino[2]),
+        -charge * (tau_mass * tau_mass * fraction - omega),
     )
 
 

@@ -2,7 +2,7 @@
 
 In light-front coordinates the Higgs mass ties the two taus only through P₁⁺ P₂⁺, so
 
-    ⟨c⟩ ∝ ∫ d log P₁⁺  (Higgs spectrum) (missing-p_T likelihood)  c(A₁(P₁⁺), A₂(P₂⁺))
+    ⟨c⟩ ∝ ∫ d log P₁⁺  (constraint on the Higgs momentum)  c(A₁(P₁⁺), A₂(P₂⁺))
 
 where each A sums over one tau's true pions and neutrino azimuth. So the taus' costs add, not multiply.
 """
@@ -16,7 +16,7 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Mask, compiled
 from yukawalab.kinematics.lorentz import Vector, add, load, mass, on_shell, scale
-from yukawalab.tau.integral.higgs_spectrum import HiggsSpectrum, higgs_pt_likelihood, production_density
+from yukawalab.tau.integral.constraint import Density, HiggsConstraint, by_address
 from yukawalab.tau.integral.light_front import (
     Axes,
     accommodating_tau_mass,
@@ -39,7 +39,6 @@ from yukawalab.tau.measured import (
     MeasuredTaus,
     Resolutions,
     TauResolutions,
-    measured_higgs_pt,
     track_precisions,
 )
 from yukawalab.tau.modes import TAU_MASS, current_code
@@ -48,8 +47,24 @@ _CELLS_FOR_A_NODE = 4
 _EVENTS_IN_A_CHUNK = 2000
 _FEWER_DRAWS = 4  # exact pions, and a lone track, need draws mainly for the azimuth
 
-# Pions, their widths, impact vectors, 1/σ² of those, charges, masses, normal deviates, and the mode.
-_Side = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, int]
+
+class _Taus(NamedTuple):
+    """One tau of each event, as a compiled loop takes it."""
+
+    pions: Floats
+    widths: Floats
+    impacts: Floats
+    impact_precisions: Floats  # 1/σ²
+    charge: Floats
+    masses: Floats
+    deviates: Floats  # normal, one set for each draw of the true pions
+    mode: int
+
+
+class _Settings(NamedTuple):
+    higgs_mass: float
+    current: int
+    nodes: int
 
 
 class Integral(NamedTuple):
@@ -60,31 +75,30 @@ class Integral(NamedTuple):
 
 
 @compiled()
-def _visible(side: _Side, event: int) -> Vector:
+def _visible(taus: _Taus, event: int) -> Vector:
     total = (0.0, 0.0, 0.0, 0.0)
-    for index in range(len(side[5])):
-        total = add(total, on_shell(side[0][event, index], side[5][index]))
+    for index in range(len(taus.masses)):
+        total = add(total, on_shell(taus.pions[event, index], taus.masses[index]))
     return total
 
 
 @compiled()
-def _draws(side: _Side, event: int, current: int, axes: Axes, relaxed: bool) -> Floats:
+def _draws(taus: _Taus, event: int, current: int, axes: Axes, relaxed: bool) -> Floats:
     """When `relaxed`, the pions are taken as measured, and the tau as heavy enough to give them."""
-    pions, widths, impacts, precisions, _, masses, deviates, mode = side
-    tau_mass = accommodating_tau_mass(mass(_visible(side, event))) if relaxed else TAU_MASS
-    draws = np.empty((len(deviates), DRAW_COLUMNS))
-    own_widths = np.zeros((len(masses), 3)) if relaxed else widths[event]
+    tau_mass = accommodating_tau_mass(mass(_visible(taus, event))) if relaxed else TAU_MASS
+    widths = np.zeros((len(taus.masses), 3)) if relaxed else taus.widths[event]
+    draws = np.empty((len(taus.deviates), DRAW_COLUMNS))
     count = draw_pions(
-        pions[event],
-        own_widths,
-        impacts[event],
-        precisions[event],
-        masses,
-        mode,
+        taus.pions[event],
+        widths,
+        taus.impacts[event],
+        taus.impact_precisions[event],
+        taus.masses,
+        taus.mode,
         current,
         tau_mass,
         axes,
-        deviates,
+        taus.deviates,
         draws,
     )
     return draws[:count]
@@ -93,14 +107,17 @@ def _draws(side: _Side, event: int, current: int, axes: Axes, relaxed: bool) -> 
 @compiled()
 def _reach(draws: Floats) -> tuple[float, float]:
     """The range of the tau's P⁺."""
-    least, most = math.inf, 0.0
+    least = math.inf
+    most = 0.0
     for row in draws:
-        least, most = min(least, row[LEAST_PLUS]), max(most, row[MOST_PLUS])
+        least = min(least, row[LEAST_PLUS])
+        most = max(most, row[MOST_PLUS])
     return least, most
 
 
 @compiled()
 def _support(draws: Floats, low: float, high: float) -> float:
+    """The summed importance of the draws that allow a P⁺ between `low` and `high`."""
     total = 0.0
     for index in range(len(draws)):
         if draws[index, LEAST_PLUS] < high and draws[index, MOST_PLUS] > low:
@@ -123,23 +140,29 @@ def _nodes(
     draws2: Floats,
     product: float,
     directions: tuple[Vector, Vector],
-    higgs_pt: Floats,
-    spectrum: tuple[Floats, Floats],
+    density: Density,
+    measured: Floats,
+    constants: Floats,
     count: int,
 ) -> tuple[Floats, Floats]:
     """Values of P₁⁺ and their weights, crowded where a coarse scan finds the integrand; empty if nowhere."""
-    (least1, most1), (least2, most2) = _reach(draws1), _reach(draws2)
-    low, high = max(least1, product / most2), min(most1, product / least2)
+    least1, most1 = _reach(draws1)
+    least2, most2 = _reach(draws2)
+    low = max(least1, product / most2)
+    high = min(most1, product / least2)
     cells = _CELLS_FOR_A_NODE * count
-    prior, proposal = np.empty(cells), np.empty(cells)
+    prior = np.empty(cells)
+    proposal = np.empty(cells)
     if not low < high:
         return prior[:0], prior[:0]
+
     growth = (high / low) ** (1 / cells)
-    edge, total = low, 0.0
+    edge = low
+    total = 0.0
     for cell in range(cells):
         centre = edge * math.sqrt(growth)
         higgs = add(scale(centre, directions[0]), scale(product / centre, directions[1]))
-        prior[cell] = production_density(*spectrum, higgs) * higgs_pt_likelihood(higgs, higgs_pt)
+        prior[cell] = density(higgs, measured, constants)
         support = _support(draws1, edge, edge * growth) * _support(draws2, product / (edge * growth), product / edge)
         # The square root keeps nodes in the tails, where the impact parameters may yet point.
         proposal[cell] = math.sqrt(prior[cell] * support)
@@ -147,8 +170,11 @@ def _nodes(
         edge *= growth
     if not total > 0:
         return prior[:0], prior[:0]
-    plus, weights = np.empty(count), np.empty(count)
-    cell, passed = 0, 0.0
+
+    plus = np.empty(count)
+    weights = np.empty(count)
+    cell = 0
+    passed = 0.0
     for node in range(count):
         target = (node + 0.5) / count * total
         while passed + proposal[cell] < target:
@@ -162,112 +188,129 @@ def _nodes(
 @compiled()
 def _nearest_product(draws1: Floats, draws2: Floats, product: float) -> float:
     """The P₁⁺ P₂⁺ closest to the Higgs boson's that lies well inside what the pions allow."""
-    (least1, most1), (least2, most2) = _reach(draws1), _reach(draws2)
+    least1, most1 = _reach(draws1)
+    least2, most2 = _reach(draws2)
     margin = (most1 * most2 / (least1 * least2)) ** 0.05
     return float(min(max(product, least1 * least2 * margin), most1 * most2 / margin))
 
 
+@compiled()
+def _average(weights: Floats, moments1: Floats, moments2: Floats, coefficients: Floats, polarimeters: Floats) -> bool:
+    """Fill one event's zeroed `coefficients` and `polarimeters` with means over the nodes. False if none counts."""
+    total = 0.0
+    for node in range(len(weights)):
+        weight = weights[node] * moments1[node, 0] * moments2[node, 0]
+        if weight > 0:
+            h1 = scale(1 / moments1[node, 0], load(moments1[node]))
+            h2 = scale(1 / moments2[node, 0], load(moments2[node]))
+            at_node = own_axes_coefficients(h1, h2)
+            for index in range(3):
+                coefficients[index] += weight * at_node[index]
+                polarimeters[0, index] += weight * h1[index + 1]
+                polarimeters[1, index] += weight * h2[index + 1]
+            total += weight
+    if not total > 0:
+        return False
+    for index in range(3):
+        coefficients[index] /= total
+        polarimeters[0, index] /= total
+        polarimeters[1, index] /= total
+    return True
+
+
 @compiled(nogil=True)
 def _integrate(
-    first: _Side,
-    second: _Side,
-    higgs_pt: Floats,
-    spectrum: tuple[Floats, Floats],
-    higgs_mass: float,
-    current: int,
-    nodes: int,
+    first: _Taus,
+    second: _Taus,
+    density: Density,
+    measured: Floats,
+    constants: Floats,
+    settings: _Settings,
     start: int,
     stop: int,
-    results: Floats,
+    result: Integral,
 ) -> None:
-    """Fill rows of `results` with the three coefficients, two polarimeters, two draw counts and `solved`."""
+    """Fill the rows from `start` to `stop` of `result`, which begins as zeros."""
     for event in range(start, stop):
-        visible1, visible2 = _visible(first, event), _visible(second, event)
+        visible1 = _visible(first, event)
+        visible2 = _visible(second, event)
         axes1, axes2 = pair_axes(visible1, visible2)
         directions = unit_plus(visible1, axes1), unit_plus(visible2, axes2)
-        result = results[event]
         for relaxed in (False, True):
-            draws1, draws2 = (
-                _draws(first, event, current, axes1, relaxed),
-                _draws(second, event, current, axes2, relaxed),
-            )
-            product = plus_product(higgs_mass)
+            draws1 = _draws(first, event, settings.current, axes1, relaxed)
+            draws2 = _draws(second, event, settings.current, axes2, relaxed)
+            product = plus_product(settings.higgs_mass)
             if relaxed:
                 product = _nearest_product(draws1, draws2, product)
-            plus, weights = _nodes(draws1, draws2, product, directions, higgs_pt[event], spectrum, nodes)
-            moments1 = decay_moments(draws1, first[4][event], plus)
+            plus, weights = _nodes(
+                draws1, draws2, product, directions, density, measured[event], constants, settings.nodes
+            )
+            moments1 = decay_moments(draws1, first.charge[event], plus)
             for node in range(len(plus)):
-                plus[node] = product / plus[node]
-            moments2 = decay_moments(draws2, second[4][event], plus)
-            total = 0.0
-            for node in range(len(plus)):
-                weight = weights[node] * moments1[node, 0] * moments2[node, 0]
-                if weight > 0:
-                    h1, h2 = (
-                        scale(1 / moments1[node, 0], load(moments1[node])),
-                        scale(1 / moments2[node, 0], load(moments2[node])),
-                    )
-                    terms = (*own_axes_coefficients(h1, h2), h1[1], h1[2], h1[3], h2[1], h2[2], h2[3])
-                    for column in range(9):
-                        result[column] += weight * terms[column]
-                    total += weight
-            if total > 0:
-                for column in range(9):
-                    result[column] /= total
-                result[9], result[10], result[11] = (
-                    _effective_count(draws1),
-                    _effective_count(draws2),
-                    not relaxed,
-                )
+                plus[node] = product / plus[node]  # P₂⁺
+            moments2 = decay_moments(draws2, second.charge[event], plus)
+            if _average(weights, moments1, moments2, result.coefficients[event], result.polarimeters[event]):
+                result.effective_draws[event, 0] = _effective_count(draws1)
+                result.effective_draws[event, 1] = _effective_count(draws2)
+                result.solved[event] = not relaxed
                 break
         else:
-            result[0] = 1.0  # nothing is known, as for two taus in exactly one direction
+            result.coefficients[event, 0] = 1.0  # nothing is known, as for two taus in exactly one direction
 
 
-def _kernel_side(tau: MeasuredTaus, widths: TauResolutions, samples: int) -> _Side:
+def _contiguous(values: Floats) -> Floats:
+    return np.array(values, dtype=float, order="C")
+
+
+def _for_the_loop(tau: MeasuredTaus, widths: TauResolutions, samples: int) -> _Taus:
     if tau.mode.size == 1 or not widths.pions.any():
         samples //= _FEWER_DRAWS
     elif not all(tau.mode.charged):
         samples *= 2
-    pions, pion_widths, charge = (
-        np.array(values, dtype=float, order="C") for values in (tau.pions, widths.pions, tau.charge)
-    )
-    deviates = normal_draws(samples, tau.mode.size)
-    return (
-        pions,
-        pion_widths,
-        *track_precisions(tau, widths),
-        charge,
-        np.array(tau.mode.masses),
-        deviates,
-        tau.mode.code,
+    impacts, impact_precisions = track_precisions(tau, widths)
+    return _Taus(
+        pions=_contiguous(tau.pions),
+        widths=_contiguous(widths.pions),
+        impacts=impacts,
+        impact_precisions=impact_precisions,
+        charge=_contiguous(tau.charge),
+        masses=np.array(tau.mode.masses),
+        deviates=normal_draws(samples, tau.mode.size),
+        mode=tau.mode.code,
     )
 
 
 def integrate_neutrinos(
     pairs: MeasuredPairs,
     resolutions: Resolutions,
-    spectrum: HiggsSpectrum,
+    constraint: HiggsConstraint,
     current: str = "std",
     samples: int = 64,
     nodes: int = 8,
 ) -> Integral:
     """Integrate over both neutrinos and the pions' errors, on all cores. Every event gets a finite answer.
 
-    Missing p_T and impact parameters enter where `pairs` has them. `samples` counts the draws of a tau's
-    true pions, doubled if it has a π0, and `nodes` the values of P₁⁺.
+    Impact parameters enter where `pairs` has them. `samples` counts the draws of a tau's true pions, doubled
+    if it has a π0, and `nodes` the values of P₁⁺.
     """
     code = current_code(current, *(tau.mode for tau in pairs.taus))
-    first, second = (
-        _kernel_side(tau, widths, samples) for tau, widths in zip(pairs.taus, resolutions.taus, strict=True)
+    settings = _Settings(float(constraint.higgs_mass), code, nodes)
+    first = _for_the_loop(pairs.taus[0], resolutions.taus[0], samples)
+    second = _for_the_loop(pairs.taus[1], resolutions.taus[1], samples)
+    density = by_address(constraint.density)
+    measured = _contiguous(constraint.measured)
+    constants = _contiguous(constraint.constants)
+    result = Integral(
+        coefficients=np.zeros((pairs.events, 3)),
+        polarimeters=np.zeros((pairs.events, 2, 3)),
+        effective_draws=np.zeros((pairs.events, 2)),
+        solved=np.zeros(pairs.events, dtype=bool),
     )
-    higgs_pt, results = measured_higgs_pt(pairs, resolutions), np.zeros((pairs.events, 12))
-    tables = np.array(spectrum.transverse, dtype=float), np.array(spectrum.rapidity, dtype=float)
 
     def chunk(start: int) -> None:
         stop = min(start + _EVENTS_IN_A_CHUNK, pairs.events)
-        _integrate(first, second, higgs_pt, tables, float(spectrum.higgs_mass), code, nodes, start, stop, results)
+        _integrate(first, second, density, measured, constants, settings, start, stop, result)
 
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
         list(pool.map(chunk, range(0, pairs.events, _EVENTS_IN_A_CHUNK)))
-    return Integral(results[:, :3], results[:, 3:9].reshape(-1, 2, 3), results[:, 9:11], results[:, 11] > 0)
+    return result

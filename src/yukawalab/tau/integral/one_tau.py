@@ -1,4 +1,4 @@
-"""One tau's share of the neutrino integral: a sum over its true pions and its neutrino's azimuth.
+"""One tau's part of the neutrino integral: a sum over its true pions and its neutrino's azimuth.
 
 For each value of the tau's P⁺ it gives Σ ω L (1, h), where L is the likelihood of what was measured.
 """
@@ -83,11 +83,9 @@ def draw_pions(
     draws: Floats,
 ) -> int:
     """Describe each draw that a tau of this mass can give in a row of `draws`. Return how many there are."""
-    bases, pions, at_rest = (
-        np.empty((len(masses), 3, 4)),
-        np.empty((len(masses), 4)),
-        np.empty((len(masses), 4)),
-    )
+    bases = np.empty((len(masses), 3, 4))
+    pions = np.empty((len(masses), 4))
+    at_rest = np.empty((len(masses), 4))
     for index in range(len(masses)):
         momentum = on_shell(measured[index], masses[index])
         polar, azimuthal, radial = polar_axes(momentum)
@@ -103,9 +101,12 @@ def draw_pions(
         hadrons = hadronic_current(at_rest, mode, current)
         tracks = summarise_tracks(pions, impacts, precisions, axes)
         row = draws[count]
-        row[LEAST_PLUS], row[MOST_PLUS] = plus, plus * (tau_mass / pions_mass) ** 2
-        row[_MASS], row[_ENERGY] = pions_mass, (tau_mass**2 - pions_mass**2) / (2 * pions_mass)
-        row[_WEIGHT], row[IMPORTANCE] = weight, weight * sum(current_strengths(hadrons))
+        row[LEAST_PLUS] = plus
+        row[MOST_PLUS] = plus * (tau_mass / pions_mass) ** 2
+        row[_MASS] = pions_mass
+        row[_ENERGY] = (tau_mass**2 - pions_mass**2) / (2 * pions_mass)  # the neutrino's, in the pions' rest frame
+        row[_WEIGHT] = weight
+        row[IMPORTANCE] = weight * sum(current_strengths(hadrons))
         store(row[_CURRENT:], hadrons[0])
         store(row[_CURRENT + 4 :], hadrons[1])
         store(row[_TRACKS:], (tracks.impact.real, tracks.impact.imag, tracks.offset.real, tracks.offset.imag))
@@ -127,20 +128,23 @@ def _focus(row: Floats, tracks: Tracks) -> complex:
 
     Its half-width grows with the vector's angular error, and with the tracks' distance from the pions' axis.
     """
-    size = math.sqrt(tracks.impact.real**2 + tracks.impact.imag**2)
-    if size == 0:
+    length = math.sqrt(tracks.impact.real**2 + tracks.impact.imag**2)
+    if length == 0:
         return 0j
     largest_kick = row[_ENERGY] * row[_MASS] / math.sqrt(row[_MASS] * (row[_MASS] + 2 * row[_ENERGY]))
     off_axis = (tracks.offset.real**2 + tracks.offset.imag**2) * (row[LEAST_PLUS] / largest_kick) ** 2
-    half_width = math.sqrt(2 / (tracks.precision * size**2) + 4 * off_axis)
-    return tracks.impact * (max(1 - half_width, 0.0) / ((1 + half_width) * size))
+    half_width = math.sqrt(2 / (tracks.precision * length**2) + 4 * off_axis)
+    return tracks.impact * (max(1 - half_width, 0.0) / ((1 + half_width) * length))
 
 
 @compiled(fastmath=True)
 def _add_draw(row: Floats, charge: float, turn: complex, points: Floats, sums: Floats) -> None:
     """Add one draw's ω L (1, h) at every point. `points` holds the rows P⁺, cos α and sin α."""
     hadrons = load(row[_CURRENT:]), load(row[_CURRENT + 4 :])
-    pions_mass, energy, weight, inverse_plus = row[_MASS], row[_ENERGY], row[_WEIGHT], 1 / row[LEAST_PLUS]
+    pions_mass = row[_MASS]
+    energy = row[_ENERGY]
+    weight = row[_WEIGHT]
+    inverse_plus = 1 / row[LEAST_PLUS]
     tracks = _tracks_of(row)
     focus = _focus(row, tracks)
     k0 = spin_analyser(hadrons, (energy, 0.0, 0.0, 0.0), charge)
@@ -173,16 +177,16 @@ def _add_draw(row: Floats, charge: float, turn: complex, points: Floats, sums: F
 @compiled()
 def decay_moments(draws: Floats, charge: float, tau_plus: Floats) -> Floats:
     """Σ ω L (1, hx, hy, hz) at each P⁺, of shape (values, 4)."""
-    points, sums = np.empty((3, len(tau_plus) * AZIMUTHS)), np.zeros((4, len(tau_plus) * AZIMUTHS))
-    step, quarter = complex(math.cos(_GOLDEN_ANGLE), math.sin(_GOLDEN_ANGLE)), 1j
+    points = np.empty((3, len(tau_plus) * AZIMUTHS))
+    sums = np.zeros((4, len(tau_plus) * AZIMUTHS))
+    step = complex(math.cos(_GOLDEN_ANGLE), math.sin(_GOLDEN_ANGLE))
+    quarter = 1j
     direction = 1 + 0j
     for point in range(points.shape[1]):
         direction *= quarter if point % AZIMUTHS else step
-        points[0, point], points[1, point], points[2, point] = (
-            tau_plus[point // AZIMUTHS],
-            direction.real,
-            direction.imag,
-        )
+        points[0, point] = tau_plus[point // AZIMUTHS]
+        points[1, point] = direction.real
+        points[2, point] = direction.imag
     for row in draws:
         direction *= step
         _add_draw(row, charge, direction, points, sums)

@@ -11,7 +11,7 @@ from yukawalab.analyses.tau_cp.estimators.model_files import write_json
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL, hypothesis_weights
 from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.arrays import Floats, Mask
-from yukawalab.config.tau import A1Y
+from yukawalab.config.tau import A1Y, Inputs
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.kinematics.momenta import invariant_mass
 
@@ -61,7 +61,7 @@ def write_histograms(
 ) -> None:
     """For a channel whose first tau is an a1: lists of panels, each with a title and a histogram."""
     events = read_columns(shards)
-    pairs = table.measured_pairs(events, channel, "pions").mirrored()[0]
+    pairs = table.measured_pairs(events, channel, Inputs.PIONS).mirrored()[0]
     weights, every = _weights(events, currents), np.ones(pairs.events, dtype=bool)
     first, second = (planes(tau) for tau in pairs.taus)
     masses = [(invariant_mass(plane.total), every) for plane in first[:3]]

@@ -12,7 +12,7 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.baseline.features import paper_features
 from yukawalab.analyses.tau_cp.estimators.mapped_samples import mapped_samples, typical_inputs
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import A1Y
+from yukawalab.config.tau import A1Y, Inputs
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.tau_networks import squared_error
@@ -53,7 +53,7 @@ def _samples(shards: list[Path], settings: PaperSettings, folder: Path) -> tuple
     def part(shard: Path) -> tuple[Floats, Floats, Floats]:
         events = read_columns([shard])
         features = paper_inputs(
-            table.measured_pairs(events, settings.channel, "pions"), settings.feature_set, settings.a1_y
+            table.measured_pairs(events, settings.channel, Inputs.PIONS), settings.feature_set, settings.a1_y
         )
         names[:] = features
         coefficients = table.stacked(events, table.COEFFICIENTS) - table.UNCORRELATED

@@ -15,6 +15,7 @@ from yukawalab.analyses.tau_cp.estimators.integral_model import integral_columns
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
 from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation, sample_information
 from yukawalab.arrays import Floats
+from yukawalab.config.tau import Inputs
 from yukawalab.errors import YukawalabError
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.formats.rows import OK
@@ -46,7 +47,7 @@ def _predicted(events: Columns, model: Path, notes: dict[str, Any], integral: Co
         return table.named(table.COEFFICIENTS, classical_coefficients(events, notes))
     columns: Columns = {}
     if method == "paper-nn":
-        pairs = table.measured_pairs(events, notes["channel"], "pions")
+        pairs = table.measured_pairs(events, notes["channel"], Inputs.PIONS)
         features = paper_inputs(pairs, notes["feature_set"], notes["a1_y"])
         inputs: Floats = np.array([*features.values(), events["tau1_charge"]], dtype=np.float32).T
     elif method == "network":
@@ -68,7 +69,7 @@ def estimate(events: Columns, model: Path, integral: Columns | None = None) -> C
     it where its output for these events is at hand.
     """
     notes = model_notes(model)
-    usable = table.is_usable(events, notes["channel"], notes["inputs"])
+    usable = table.is_usable(events, notes["channel"], Inputs(notes["inputs"]))
     names = networks.CALIBRATION_INPUTS if notes["method"] == "integral" else table.COEFFICIENTS
     values, status = np.full((len(usable), len(names)), np.nan), np.zeros(len(usable), dtype=int)
     if usable.any():

@@ -9,7 +9,7 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import read_higgs
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, read_json, write_json
 from yukawalab.events.shards import Columns, read_columns
-from yukawalab.tau.integral.higgs_spectrum import HiggsSpectrum, smooth_spectrum
+from yukawalab.tau.higgs_spectrum import HiggsSpectrum, smooth_spectrum, spectrum_constraint
 from yukawalab.tau.integral.neutrinos import integrate_neutrinos
 
 POLARIMETERS = [f"{tau}_h{axis}" for tau in table.TAUS for axis in "xyz"]
@@ -29,7 +29,10 @@ def stored_spectrum(notes: dict[str, Any]) -> HiggsSpectrum:
 
 def integral_columns(events: Columns, notes: dict[str, Any]) -> Columns:
     assumptions, spectrum = Assumptions.from_notes(notes), stored_spectrum(notes)
-    integral = integrate_neutrinos(*assumptions.measured(events), spectrum, assumptions.current, notes["samples"])
+    measured = assumptions.measured(events)
+    integral = integrate_neutrinos(
+        *measured, spectrum_constraint(spectrum, *measured), assumptions.current, notes["samples"]
+    )
     columns = table.named(table.COEFFICIENTS, integral.coefficients) | table.named(POLARIMETERS, integral.polarimeters)
     return columns | table.named(EFFECTIVE_DRAWS, integral.effective_draws) | {"solved": integral.solved}
 

@@ -39,7 +39,9 @@ class Assumptions:
     @classmethod
     def from_notes(cls, notes: dict[str, Any]) -> "Assumptions":
         card = PionDetector.model_validate(notes["card"])
-        return cls(notes["channel"], notes["inputs"], notes["detector"], card, notes["higgs_mass"], notes["current"])
+        return cls(
+            notes["channel"], Inputs(notes["inputs"]), notes["detector"], card, notes["higgs_mass"], notes["current"]
+        )
 
 
 def write_json(path: Path, content: object) -> None:

@@ -11,6 +11,7 @@ from yukawalab.analyses.tau_cp.estimators.mapped_samples import mapped_samples, 
 from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, read_json
 from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.arrays import Floats
+from yukawalab.config.tau import Inputs
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.learning.tau_networks import CalibrationNetwork, PolarimeterNetwork, squared_error
 from yukawalab.learning.training import Recipe, Samples, train
@@ -38,7 +39,7 @@ def standalone_inputs(events: Columns, assumptions: Assumptions) -> Floats:
 def calibration_inputs(events: Columns, channel: str, integral: Columns) -> Floats:
     coefficients = table.stacked(integral, table.COEFFICIENTS)
     inputs = [coefficients, coefficients[:, 0], np.abs(modulation(coefficients)), integral["solved"]]
-    for draws, tau in zip(EFFECTIVE_DRAWS, table.measured_pairs(events, channel, "pions").taus, strict=True):
+    for draws, tau in zip(EFFECTIVE_DRAWS, table.measured_pairs(events, channel, Inputs.PIONS).taus, strict=True):
         inputs += [
             1 / np.sqrt(np.maximum(integral[draws], 1.0)),
             np.log1p(np.linalg.norm(tau.pions.sum(axis=1), axis=1)),

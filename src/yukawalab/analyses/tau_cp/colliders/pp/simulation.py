@@ -8,9 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from yukawalab.analyses.tau_cp import columns as table
+from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import PionDetector, PionLevel, Production, Selection
-from yukawalab.detector.pions import measure, passes, twisted
+from yukawalab.config.tau import Inputs, PionDetector, PionLevel, Production, Selection
+from yukawalab.detector.pions import measure, twisted
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.generation.higgs_production import generate_higgs
 from yukawalab.tau.decays.generator import decay_higgs
@@ -89,7 +90,7 @@ def detect(truth: Columns, channel: str, card: PionDetector, detector: PionLevel
 
 
 def selected(events: Columns, channel: str, selection: Selection) -> Columns:
-    return table.take(events, passes(table.measured_pairs(events, channel, "pions"), selection))
+    return table.take(events, passes(table.measured_pairs(events, channel, Inputs.PIONS), selection))
 
 
 def observe(
@@ -104,7 +105,7 @@ def write_measured(
     table.write_table(path, observe(read_columns([decays]), channel, card, detector, selection, seed))
 
 
-def write_twisted(path: Path, measured: Path, channel: str, inputs: str, twist: float) -> None:
+def write_twisted(path: Path, measured: Path, channel: str, inputs: Inputs, twist: float) -> None:
     """The same selected events in a twisted tracker."""
     events = read_columns([measured])
     pairs = twisted(table.measured_pairs(events, channel, inputs), twist)

@@ -1,4 +1,4 @@
-"""The Higgs boson's production spectrum dσ/(dy d²p_T), as a smooth prior for the neutrino integral."""
+"""The constraint on the Higgs momentum at a hadron collider: its spectrum dσ/(dy d²p_T), and the missing p_T."""
 
 import math
 from typing import NamedTuple
@@ -7,10 +7,14 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from yukawalab.arrays import Floats, compiled
+from yukawalab.kinematics.lorentz import Vector
+from yukawalab.tau.integral.constraint import HiggsConstraint
+from yukawalab.tau.measured import MeasuredPairs, Resolutions, higgs_pt_likelihood, measured_higgs_pt
 
 _PT_SCALE = 8.0  # GeV: the table is even in p_T² below this, and in log p_T above
 _STEP = 0.1
-_PT_BINS, _RAPIDITY_BINS = 120, 60
+_PT_BINS = 120
+_RAPIDITY_BINS = 60
 _SMOOTHING_BINS = 2.0
 _EMPTY_BIN = 0.05  # events: no momentum is ruled out
 
@@ -46,13 +50,16 @@ def _look_up(table: Floats, value: float) -> float:
 
 
 @compiled()
-def production_density(transverse: Floats, rapidity: Floats, higgs: tuple[float, float, float, float]) -> float:
+def _density(higgs: Vector, measured_pt: Floats, tables: Floats) -> float:
+    """`tables` holds the spectrum in p_T, and then that in rapidity."""
     energy, px, py, pz = higgs
-    along_beam = _look_up(rapidity, 0.5 * math.log((energy + abs(pz)) / (energy - abs(pz))))
-    return along_beam * _look_up(transverse, math.log(1 + (px * px + py * py) / _PT_SCALE**2))
+    rapidity = 0.5 * math.log((energy + abs(pz)) / (energy - abs(pz)))
+    stretched_pt = math.log(1 + (px * px + py * py) / _PT_SCALE**2)
+    prior = _look_up(tables[_PT_BINS:], rapidity) * _look_up(tables[:_PT_BINS], stretched_pt)
+    return prior * higgs_pt_likelihood(higgs, measured_pt)
 
 
-@compiled()
-def higgs_pt_likelihood(higgs: tuple[float, float, float, float], measured: Floats) -> float:
-    """`measured` holds px, py and 1/σ². The Gaussian has a floor, so that a wild missing p_T is ignored."""
-    return math.exp(-min(measured[2] * ((higgs[1] - measured[0]) ** 2 + (higgs[2] - measured[1]) ** 2) / 2, 50.0))
+def spectrum_constraint(spectrum: HiggsSpectrum, pairs: MeasuredPairs, resolutions: Resolutions) -> HiggsConstraint:
+    """The spectrum, times the likelihood of the missing p_T if `pairs` has it."""
+    tables = np.concatenate([spectrum.transverse, spectrum.rapidity], dtype=float)
+    return HiggsConstraint(spectrum.higgs_mass, _density, measured_higgs_pt(pairs, resolutions), tables)
