@@ -95,11 +95,11 @@ def test_measured_particles_are_taken_as_they_are(tmp_path, kind, events, expect
 @pytest.mark.parametrize("kind", MEASURED)
 def test_each_track_keeps_its_kind_and_its_impact_parameter(tmp_path, kind, events):
     (batch,) = open_file(MEASURED[kind](tmp_path / "events", events), TableLayout()).batches()
-    muons = ak.flatten(batch.measured[batch.measured["kind"] == Kind.MUON])
+    muons = ak.flatten(batch.measured[batch.measured["kind"] == Kind.MUON.value])
     assert muons["charge"].tolist() == [-1] * len(events)
     np.testing.assert_allclose(muons["d0"], [rows[-2].d0 for rows in events], atol=1e-6)
     np.testing.assert_allclose(muons["impact_error"], IMPACT_ERROR, rtol=1e-5)
-    assert ak.sum(batch.measured["kind"] == Kind.PHOTON, axis=1).tolist() == [1] * len(events)
+    assert ak.sum(batch.measured["kind"] == Kind.PHOTON.value, axis=1).tolist() == [1] * len(events)
     assert batch.events(batch.measured)["higgs_decay"].tolist() == [211] * len(events)  # through the parents' links
 
 

@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from yukawalab.analyses.couplings.baseline.images import COLOUR_NAMES, COLUMNS, ROWS
+from yukawalab.analyses.couplings.decays import DECAY_NAMED
 from yukawalab.analyses.couplings.files.dataset import CLASSES
 from yukawalab.analyses.couplings.methods.classifiers import NETWORKS
 from yukawalab.analyses.couplings.methods.learners import EVENT_MODEL, WORKSPACE_FILE, learner_of
 from yukawalab.analyses.couplings.trained import TAGGER, model_names, model_paths
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.inference.datacard import write_datacard
-from yukawalab.inference.likelihood import Templates, workspace
+from yukawalab.inference.templates import counting_template
+from yukawalab.inference.workspace import workspace
 from yukawalab.learning.boosting import merge_ensembles
 from yukawalab.learning.convolutional import ImageClassifier
 from yukawalab.learning.onnx_export import export_onnx
@@ -49,12 +51,12 @@ def export(study: DijetStudy, directory: Path, folder: Path) -> None:
     counted = [row for row in couplings if row.get("tagged_signal") is not None]
     for decay in dict.fromkeys(row["decay"] for row in counted):
         best = min((row for row in counted if row["decay"] == decay), key=lambda row: row["value"])
-        yields = {
-            f"H_{decay}": np.array([best["tagged_signal"]]),
-            "background": np.array([best["tagged_background"]]),
-        }
-        templates = Templates(yields, {f"mu_{decay}": f"H_{decay}"}, {}, {})
-        _export_likelihood(folder / f"counting-{decay}", workspace(templates, 1.0, None, f"mu_{decay}"))
+        higgs_decay = DECAY_NAMED[decay]
+        template = counting_template(
+            higgs_decay.strength, higgs_decay.template, best["tagged_signal"], best["tagged_background"]
+        )
+        spec = workspace({"events": template}, poi=higgs_decay.strength, measurement="couplings")
+        _export_likelihood(folder / f"counting-{decay}", spec)
 
 
 def _export_likelihood(folder: Path, spec: dict[str, Any]) -> None:

@@ -83,7 +83,7 @@ class Histograms:
         return systematics.JetTags(flavour_places(true_flavour), tag_cell(log_probabilities))
 
     def _unseen(self) -> dict[str, Floats]:
-        unseen = {term: np.zeros(len(self._bins)) for term in self._members}
+        unseen: dict[str, Floats] = {term: np.zeros(len(self._bins)) for term in self._members}
         for term, process in self.processes.items():
             own = [index for index, sample in enumerate(self._data.samples) if sample.process == process]
             unseen[term] = np.array([by_sample[own].sum() for by_sample in self._bins.unseen])
