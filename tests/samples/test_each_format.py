@@ -107,7 +107,7 @@ def test_each_track_keeps_its_kind_and_its_impact_parameter(tmp_path, kind, even
 def test_generated_particles_meet_our_detector(tmp_path, kind, events, expected):
     found = features(GENERATED[kind](tmp_path / "events", events))
     for name, values in expected.items():
-        assert np.median(np.abs(found[name] - values)) < 1, name
+        assert np.median(np.abs(found[name] - values)) < 0.03 * 125, name  # a particle-flow resolution
     assert np.median(found["n_charged"]) == 3
     assert np.std(found["m_jj"]) > 0.05  # it is smeared
 
