@@ -23,6 +23,7 @@ FEWER = {
 }
 
 
+@pytest.mark.whole_run
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.stem)
 def test_examples_run(page, tmp_path, monkeypatch, command, tiny):
     run = api.run

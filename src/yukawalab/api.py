@@ -62,9 +62,9 @@ def run(
     chosen = {key: value for key, value in (("scale", scale), ("seed", seed)) if value is not None}
     settings = load_study(study, {**(overrides or {}), **chosen})
     if until not in get_args(Stage):
-        raise InputError(f"until: {until!r} is not one of {', '.join(get_args(Stage))}")
+        raise InputError(f"until: there is no stage {until!r}; choose one of {', '.join(get_args(Stage))}")
     if workers is not None and workers < 1:
-        raise InputError(f"workers: should be at least 1, not {workers}")
+        raise InputError(f"workers: a run needs at least 1 worker, not {workers}")
 
     from yukawalab.analyses.driver import run_stages
     from yukawalab.workflow.directory import RunDirectory, safe_name
@@ -123,7 +123,7 @@ def generate(
     if seed < 0:
         raise InputError(f"The seed must not be negative, as {seed} is.")
     if not path.name.lower().endswith((".lhe", ".lhe.gz")):
-        raise InputError(f"-o {path}: end the name with .lhe or .lhe.gz")
+        raise InputError(f"-o {path} is not the name of an LHE file: end it with .lhe or .lhe.gz")
 
     from yukawalab.generation.hard.generate import write_events
     from yukawalab.workflow.outputs import replacing
@@ -211,7 +211,7 @@ def compare(
     if len(paths) < 2:
         raise InputError("compare needs at least two different run directories")
     if target.suffix.lower() not in (".html", ".csv"):
-        raise InputError(f"-o {target}: end the name with .html or .csv")
+        raise InputError(f"-o {target} names no format that compare writes: end the name with .html or .csv")
 
     from yukawalab.report.comparison import FinishedRun, compare_runs
     from yukawalab.report.tables import write_csv
@@ -249,7 +249,7 @@ def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
 
     paths = find_files([files] if isinstance(files, str | Path) else files)
     if not paths:
-        raise InputError("name at least one file")
+        raise InputError("no input was given: name at least one file")
     return [open_file(path, layout) for path in paths]
 
 

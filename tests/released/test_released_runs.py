@@ -11,6 +11,7 @@ import pytest
 
 import yukawalab
 
+pytestmark = pytest.mark.whole_run
 MODELS = {
     "dijet": ["bdt", "cuts+fcnn", "cnn", "best", "tagger"],
     "tau-cp": ["best", "integral", "network", "paper-nn", "acoplanarity", "polarimetric-vertex"],

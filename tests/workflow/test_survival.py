@@ -16,6 +16,7 @@ import pytest
 import yukawalab
 from yukawalab import InputError
 
+pytestmark = pytest.mark.whole_run
 STUDY = """
 base = "dijet-paper"
 scale = "quick"

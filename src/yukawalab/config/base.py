@@ -44,7 +44,7 @@ class Scales(Settings, Generic[Sizes]):
     quick: Sizes
     """A first look: every stage, with large errors."""
     standard: Sizes
-    """The figures in the docs."""
+    """The sizes behind the results in the docs."""
     paper: Sizes
     """The paper's sample sizes and architectures, for a cluster or a GPU."""
 

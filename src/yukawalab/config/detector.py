@@ -32,7 +32,7 @@ class Tracker(Settings):
     eta_max: PositiveFloat
     """Largest |η| of the point where a track reaches the calorimeter."""
     efficiency: Fraction = 1.0
-    """Share of the tracks in that range that are found."""
+    """The fraction of the tracks in that range that are found."""
     true_masses: bool
     """Give each track its true mass, as Delphes does. Otherwise it has that of a pion, or of its lepton tag."""
     hadron_resolution: list[TrackResolution]
@@ -79,9 +79,9 @@ class Identification(Settings):
     lepton_energy_min_gev: NonNegativeFloat
     """Least energy for a track to be tagged as an electron or a muon."""
     lepton_efficiency: Fraction
-    """Share of electrons and muons that are tagged."""
+    """The fraction of electrons and muons that are tagged."""
     lepton_fake_rate: Fraction
-    """Share of charged hadrons that are tagged as an electron or a muon."""
+    """The fraction of charged hadrons that are tagged as an electron or a muon."""
 
     @model_validator(mode="after")
     def _is_a_curve(self) -> Self:
@@ -96,11 +96,11 @@ class BTag(Settings):
     pt_min_gev: NonNegativeFloat
     """Least p_T of those jets."""
     b_efficiency: Fraction
-    """Share of b jets that are tagged."""
+    """The fraction of b jets that are tagged."""
     c_mistag: Fraction
-    """Share of c jets that are tagged."""
+    """The fraction of c jets that are tagged."""
     light_mistag: Fraction
-    """Share of other jets that are tagged."""
+    """The fraction of other jets that are tagged."""
 
 
 class Detector(Settings):

@@ -36,7 +36,9 @@ def load_study(study: str | Path, overrides: Mapping[str, object] | None = None)
     _anchor_files(document, Path.cwd())
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in SCHEMAS:
-        raise InputError(f"kind: set it to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}")
+        raise InputError(
+            f"kind: the study does not say what kind it is; set kind to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}"
+        )
     return _validated(SCHEMAS[kind], document)
 
 
@@ -75,7 +77,7 @@ def parse_override(text: str) -> tuple[str, object]:
     """Split KEY=VALUE. The value is TOML; anything else is a string, so that names need no quotes."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
-        raise InputError(f"--set {text!r}: write KEY=VALUE, as in --set seed=2")
+        raise InputError(f"--set {text!r} is not a setting: write KEY=VALUE, as in --set seed=2")
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:

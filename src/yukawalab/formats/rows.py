@@ -37,7 +37,7 @@ def statuses(reasons: dict[str, Any]) -> Any:
 
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in WRITERS:
-        raise InputError(f"-o {path}: end the name with {', '.join(WRITERS)}")
+        raise InputError(f"-o {path} names no format of table: end the name with {', '.join(WRITERS)}")
 
 
 def write_rows(path: Path, batches: Iterable[Columns]) -> Written:

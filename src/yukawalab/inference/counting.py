@@ -34,8 +34,8 @@ def effective_events(sums: Any, sums_of_squares: Any) -> Any:
 def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     order = np.argsort(values)
     cumulative = np.maximum.accumulate(np.cumsum(weights[order]))  # negative weights make it dip
-    places = np.searchsorted(cumulative, levels * cumulative[-1])
-    return np.asarray(values[order][np.minimum(places, len(values) - 1)])
+    indices = np.searchsorted(cumulative, levels * cumulative[-1])
+    return np.asarray(values[order][np.minimum(indices, len(values) - 1)])
 
 
 def weighted_fraction(weights: Floats, passing: Floats) -> Estimate:

@@ -54,7 +54,7 @@ def select_for_significance(
 
 
 def select_for_efficiency(score: Floats, weights: Floats, efficiency: float, group: Ints) -> Mask:
-    """Events above the threshold that keeps this share of `weights` in the other groups."""
+    """Events above the threshold that keeps this fraction of `weights` in the other groups."""
     thresholds = []
     for number in range(GROUPS):
         others = (group != number) & (weights != 0)

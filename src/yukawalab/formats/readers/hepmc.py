@@ -106,8 +106,8 @@ def _chunks(file: IO[bytes]) -> Iterator[Chunk]:
 
 def _nominal_weight(event: Any) -> float:
     names = [name.lower() for name in event.run_info.weight_names] if event.run_info else []
-    place = next((names.index(name) for name in NOMINAL_WEIGHTS if name in names), 0)
-    return float(event.weights[place]) if len(event.weights) else 1.0
+    index = next((names.index(name) for name in NOMINAL_WEIGHTS if name in names), 0)
+    return float(event.weights[index]) if len(event.weights) else 1.0
 
 
 def _arrays(event: Any) -> tuple[Any, ...]:

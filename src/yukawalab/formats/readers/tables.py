@@ -118,10 +118,10 @@ class TableFile(InputFile):
             return np.array([str(cell) for cell in column.to_pylist()])
         numbers = _as_numbers(column)
         if numbers is None:
-            place = _first_that_is_no_number(column)
+            index = _first_that_is_no_number(column)
             raise InputError(
                 f"{self.path}: column {name!r} should hold one plain number in each row, and row "
-                f"{first_row + place} has {repr(column[place].as_py())[:50]}"
+                f"{first_row + index} has {repr(column[index].as_py())[:50]}"
             )
         is_placeholder = np.isin(numbers, PLACEHOLDERS) | (np.abs(numbers) > LARGEST_NUMBER)
         unit = {"momentum": self.layout.momentum_unit, "length": self.layout.length_unit}.get(dimension)
@@ -143,7 +143,7 @@ def _as_numbers(column: Any) -> Floats | None:
 
 
 def _first_that_is_no_number(column: Any) -> int:
-    return bisect_left(range(len(column)), True, key=lambda place: _as_numbers(column[: place + 1]) is None)
+    return bisect_left(range(len(column)), True, key=lambda index: _as_numbers(column[: index + 1]) is None)
 
 
 class _TotalsRow:
@@ -197,7 +197,9 @@ class RootTable(TableFile):
             if not trees:
                 raise InputError(f"{self.path} holds no TTree or RNTuple")
             if self.layout.tree not in trees and (self.layout.tree or len(trees) > 1):
-                raise InputError(f"{self.path}: set tables.tree to one of {', '.join(trees)}")
+                raise InputError(
+                    f"it is unclear which tree of {self.path} to read: set tables.tree to one of {', '.join(trees)}"
+                )
             yield file[self.layout.tree or trees[0]]
 
 
@@ -239,14 +241,14 @@ class CsvTable(TableFile):
                 yield pa.concat_tables(parts), np.array(is_blank)
 
     def _cells(self, lines: list[bytes], names: list[str], rows_before: int) -> Any:
-        places = [str(place) for place in range(len(self.names))]
-        wanted = [places[self.names.index(name)] for name in names]
+        positions = [str(index) for index in range(len(self.names))]
+        wanted = [positions[self.names.index(name)] for name in names]
         # As text, since a type guessed from the first rows may not fit the later ones
         as_text = csv.ConvertOptions(
             include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string()), strings_can_be_null=True
         )
         try:
-            cells = _parse_csv(lines, places, as_text)
+            cells = _parse_csv(lines, positions, as_text)
         except pa.ArrowInvalid as error:
             # Arrow counts from the first of these lines.
             found = re.search(r"Row #(\d+): (.*)", str(error))

@@ -51,13 +51,13 @@ def _with_parents(rows: Floats, counts: Ints) -> Record:
     event, pdg = event_of_each(offsets_from(counts)), rows[:, 4].astype(np.int32)
     tau = np.cumsum(np.abs(pdg) == 16) - 2 * event  # 1 or 2
     offsets = offsets_from(counts + len(PARENTS))
-    places = np.arange(len(rows)) + len(PARENTS) * (event + 1)
+    indices = np.arange(len(rows)) + len(PARENTS) * (event + 1)
     momenta = np.zeros((offsets[-1], 4))
-    momenta[places] = rows[:, :4]
+    momenta[indices] = rows[:, :4]
     for parent in (tau, 0):
         np.add.at(momenta, offsets[event] + parent, rows[:, :4])
     codes, status, mother = np.zeros((3, offsets[-1]), np.int32)
-    codes[places], status[places], mother[places] = pdg, STABLE, tau
+    codes[indices], status[indices], mother[indices] = pdg, STABLE, tau
     parents = offsets[:-1, None] + np.arange(len(PARENTS))
     codes[parents], status[parents], mother[parents] = PARENTS, DECAYED, (-1, 0, 0)
     return Record(offsets, codes, status, batch_rows(mother, offsets), list(momenta.T), [np.zeros(len(codes))] * 4)
