@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -206,6 +206,11 @@ class TauSizes(Settings):
     """Toy experiments for each mixing angle and variation."""
 
 
+class NamedSample(NamedTuple):
+    name: str
+    sample: TauFiles
+
+
 class TauStudy(Study[TauSizes]):
     kind: Literal["tau-cp"]
     """The analysis to run."""
@@ -253,14 +258,19 @@ class TauStudy(Study[TauSizes]):
         """What any of the measurements needs."""
         return Inputs.covering(each.inputs for each in self.measurements.values())
 
-    def sample_of(self, channel: str) -> tuple[str, TauFiles] | None:
+    def channels_of(self, sample: TauFiles) -> list[str]:
+        return list(sample.channels or self.channels)
+
+    def sample_of(self, channel: str) -> NamedSample | None:
         """None for a generated channel."""
-        samples = self.samples.items()
-        return next((named for named in samples if channel in (named[1].channels or self.channels)), None)
+        for name, sample in self.samples.items():
+            if channel in self.channels_of(sample):
+                return NamedSample(name, sample)
+        return None
 
     def is_reconstructed(self, channel: str) -> bool:
         named = self.sample_of(channel)
-        return bool(named and named[1].reconstructed)
+        return named is not None and named.sample.reconstructed
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -292,11 +302,11 @@ class TauStudy(Study[TauSizes]):
     def _fits_its_samples(self) -> Self:
         """Reconstructed events have no exact pions, so the study loses what is made of those."""
         for name, sample in self.samples.items():
-            channels = sample.channels or self.channels
+            channels = self.channels_of(sample)
             for channel in (*channels, *sample.sum_weights):
                 if channel not in self.channels or channel not in channels:
                     raise ValueError(f"samples.{name}: add {channel} to the channels, or remove it here")
-                if self.sample_of(channel) != (name, sample):
+                if self.sample_of(channel) != NamedSample(name, sample):
                     raise ValueError(f"samples.{name}: another sample has {channel}; set the channels of each")
         if not any(sample.reconstructed for sample in self.samples.values()):
             return self

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from yukawalab.arrays import Floats
 from yukawalab.learning.networks import Network, Perceptron, Standardise, dense_layers
 
+_COEFFICIENTS = 3  # c0, c_cos and c_sin
 _FRAME_INPUTS = 5
 _HYPOTHESES = 3
 
@@ -63,6 +64,18 @@ class PolarimeterNetwork(Network):
         return (terms * torch.softmax(logit1 + logit2, dim=1)[:, None]).sum(dim=2)
 
 
+class PolarimeterCoefficients(nn.Module):
+    """That network without its polarimeter vectors, which serve only to train it."""
+
+    def __init__(self, network: PolarimeterNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.network(inputs)
+        return outputs[:, :_COEFFICIENTS]
+
+
 class CalibrationNetwork(Network):
     """Rescales the integral's answer by how far it can be trusted. The first three inputs are that answer.
 
@@ -71,18 +84,19 @@ class CalibrationNetwork(Network):
 
     def __init__(self, inputs: Sequence[str], hidden: Sequence[int]) -> None:
         super().__init__(inputs=list(inputs), hidden=list(hidden))
-        self.standardise = Standardise(len(inputs) - 3)
-        self.layers = dense_layers(len(inputs) - 3, hidden, 2, activation="silu")
+        self.standardise = Standardise(len(inputs) - _COEFFICIENTS)
+        self.layers = dense_layers(len(inputs) - _COEFFICIENTS, hidden, 2, activation="silu")
         for parameter in self.layers[-1].parameters():
             nn.init.zeros_(parameter)
 
     def fit_inputs(self, rows: Floats) -> None:
-        _fit_with_floor(self.standardise, rows[:, 3:])
+        _fit_with_floor(self.standardise, rows[:, _COEFFICIENTS:])
 
     def forward(self, inputs: Tensor) -> Tensor:
-        factors = 1 + torch.tanh(self.layers(self.standardise(inputs[:, 3:])))
+        c0, modulation, quality = inputs[:, :1], inputs[:, 1:_COEFFICIENTS], inputs[:, _COEFFICIENTS:]
+        factors = 1 + torch.tanh(self.layers(self.standardise(quality)))
         longitudinal, transverse = factors.chunk(2, dim=1)
-        return torch.cat([1 + (inputs[:, :1] - 1) * longitudinal, inputs[:, 1:3] * transverse], dim=1)
+        return torch.cat([1 + (c0 - 1) * longitudinal, modulation * transverse], dim=1)
 
 
 class PaperCoefficients(nn.Module):
@@ -99,5 +113,6 @@ class PaperCoefficients(nn.Module):
         outputs, charge = self.perceptron(inputs[:, :-1]), inputs[:, -1:]
         if outputs.shape[1] == 1:
             return torch.cat([torch.ones_like(outputs), torch.tanh(outputs / 2), torch.zeros_like(outputs)], dim=1)
+        c0_less_one, c_cos, c_sin = torch.split(outputs, 1, dim=1)
         # The features are those of the CP image if the first tau is positive, which reverses c_sin.
-        return torch.cat([1 + outputs[:, :1], outputs[:, 1:2], -charge * outputs[:, 2:]], dim=1)
+        return torch.cat([1 + c0_less_one, c_cos, -charge * c_sin], dim=1)

@@ -26,6 +26,8 @@ UNCORRELATED = np.array([1.0, 0.0, 0.0])
 TAUS = ("tau1", "tau2")
 TRUE = "true_"
 TRUE_TAUS = tuple(TRUE + tau for tau in TAUS)
+CHARGE = "tau1_charge"
+TRUE_CHARGE = TRUE + CHARGE
 _CHARGE_SIGNS = (1.0, -1.0)  # of each tau, relative to the first
 MISSING_PT = ("met_x", "met_y")
 MISSING_PT_ERROR = "met_error"
@@ -54,7 +56,7 @@ def take(columns: Columns, rows: Mask | Ints | slice) -> Columns:
 def stacked(columns: Columns, names: Sequence[str]) -> Floats:
     for name in names:
         if name not in columns:
-            raise InputError(f"the events have no column {name}; add it, or use a model that does not need it")
+            raise InputError(f"the events have no column {name}: add it, or use a model that does not need it")
     return np.stack([columns[name] for name in names], axis=-1, dtype=float)
 
 
@@ -107,7 +109,7 @@ def error_names(tau: str, pions: int) -> list[str]:
 
 
 def measured_names(channel: str, inputs: Inputs) -> list[str]:
-    names = ["tau1_charge"]
+    names = [CHARGE]
     for tau, mode in zip(TAUS, channel_modes(channel), strict=True):
         names += [f"{tau}_mode", *pion_names(tau, mode.size)]
         if inputs.has_impacts:
@@ -129,7 +131,7 @@ def _mode_column(tau: str, mode: Mode, events: int) -> Columns:
 
 
 def truth_columns(taus: tuple[TrueTaus, TrueTaus], vertices: tuple[Floats, Floats]) -> Columns:
-    columns: Columns = {f"{TRUE}tau1_charge": taus[0].charge.astype(np.int8)}
+    columns: Columns = {TRUE_CHARGE: taus[0].charge.astype(np.int8)}
     for name, tau, vertex in zip(TRUE_TAUS, taus, vertices, strict=True):
         columns |= _mode_column(name, tau.mode, len(vertex))
         columns |= named(pion_names(name, tau.mode.size), tau.products)
@@ -145,7 +147,7 @@ def _pions(columns: Columns, tau: str, mode: Mode) -> Floats:
 def true_pair(columns: Columns, channel: str) -> tuple[TrueTaus, TrueTaus]:
     taus = []
     for name, mode, sign in zip(TRUE_TAUS, channel_modes(channel), _CHARGE_SIGNS, strict=True):
-        charge = sign * columns[f"{TRUE}tau1_charge"]
+        charge = sign * columns[TRUE_CHARGE]
         taus.append(TrueTaus(mode, charge, _pions(columns, name, mode), stacked(columns, neutrino_names(name))))
     return taus[0], taus[1]
 
@@ -156,7 +158,7 @@ def true_vertices(columns: Columns) -> tuple[Floats, Floats]:
 
 
 def measured_columns(pairs: MeasuredPairs) -> Columns:
-    columns: Columns = {"tau1_charge": pairs.taus[0].charge.astype(np.int8)}
+    columns: Columns = {CHARGE: pairs.taus[0].charge.astype(np.int8)}
     for name, tau in zip(TAUS, pairs.taus, strict=True):
         columns |= _mode_column(name, tau.mode, pairs.events)
         columns |= named(pion_names(name, tau.mode.size), tau.pions)
@@ -169,7 +171,7 @@ def measured_columns(pairs: MeasuredPairs) -> Columns:
 
 def measured_pairs(columns: Columns, channel: str, inputs: Inputs) -> MeasuredPairs:
     """The inverse of `measured_columns`. It reads only the columns of `inputs`, and no truth."""
-    charge = stacked(columns, ["tau1_charge"])[:, 0]
+    charge = stacked(columns, [CHARGE])[:, 0]
     taus = []
     for name, mode, sign in zip(TAUS, channel_modes(channel), _CHARGE_SIGNS, strict=True):
         pions = _pions(columns, name, mode)

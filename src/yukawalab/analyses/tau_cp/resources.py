@@ -11,7 +11,7 @@ _MAPPED_INPUTS = 400  # on disk, while a network trains
 _NETWORK_FILE, _REPORT = 4 * 1.5, 10e6  # for each weight, with room for the first layer
 _LIBRARIES = 0.9e9
 _WHOLE_EVENT = 3000  # in memory with its features: a shard, the validation events, or those smeared again
-_JUDGED_EVENT, _DRAWN_EVENT = 200, 1000  # for an AUC, and for the paper's figures
+_EVALUATED_EVENT, _DRAWN_EVENT = 200, 1000  # for an AUC, and for the paper's figures
 _TRAINING_TARGETS = 100
 # These are counted, not measured.
 _HIGGS_IN_MEMORY = 100
@@ -37,8 +37,8 @@ def needs(study: TauStudy) -> Needs:
             min(sizes.smearing_events, test),
             validation * bool(measurements),
         )
-        judged = _DRAWN_EVENT if study.paper.target == "classes" else _JUDGED_EVENT
-        memory = max(memory, whole * _WHOLE_EVENT + training * _TRAINING_TARGETS, test * judged)
+        evaluated = _DRAWN_EVENT if study.paper.target == "classes" else _EVALUATED_EVENT
+        memory = max(memory, whole * _WHOLE_EVENT + training * _TRAINING_TARGETS, test * evaluated)
         most_training = max(most_training, training + validation)
     memory = max(
         memory + _network_memory(study, most_training),

@@ -3,6 +3,8 @@
 from yukawalab.report.content import Column, Row
 from yukawalab.report.result_table import ResultTable, measured, never
 
+ORACLE_NAME = "oracle"  # the one method that rests on no training
+
 CHANNEL = Column("channel", "Channel")
 METHOD = Column("method", "Method")
 INPUTS = Column("inputs", "Inputs")
@@ -11,7 +13,7 @@ AUC_VALUE = Column("auc", "AUC", "stat_error")
 
 
 def _is_learnt(row: Row) -> bool:
-    return row["method"] != "oracle"
+    return row["method"] != ORACLE_NAME
 
 
 MIXING_ANGLE = ResultTable(

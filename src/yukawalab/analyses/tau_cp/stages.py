@@ -1,33 +1,55 @@
-"""The stages of a tau study: simulate, train, score, fit, and hand the tables to the report."""
+"""The stages of a tau study: simulate, train, fit and report."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from yukawalab.analyses.tau_cp import trials as judging
+from yukawalab.analyses.tau_cp.baseline.histograms import ChannelHistograms
 from yukawalab.analyses.tau_cp.checks import check
-from yukawalab.analyses.tau_cp.estimators.model_files import model_notes, read_json
+from yukawalab.analyses.tau_cp.estimators.method import Model, ModelName
+from yukawalab.analyses.tau_cp.estimators.registry import models_of
 from yukawalab.analyses.tau_cp.fit import fitting
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL
+from yukawalab.analyses.tau_cp.json_files import read_json
 from yukawalab.analyses.tau_cp.report.page import build_report
 from yukawalab.analyses.tau_cp.resources import needs
-from yukawalab.analyses.tau_cp.samples import SPLITS
-from yukawalab.analyses.tau_cp.training import Model, models_of
-from yukawalab.analyses.tau_cp.trials import Trial
-from yukawalab.config.tau import TauStudy
-from yukawalab.report.content import Outcome, Report, Row, Tables
+from yukawalab.analyses.tau_cp.samples import SPLITS, Split
+from yukawalab.analyses.tau_cp.trials import Trial, file_summary, oracle_before_cuts, sample_summary, trials_of
+from yukawalab.config.tau import PionLevel, TauStudy
+from yukawalab.inference.counting import Estimate
+from yukawalab.learning.stored import model_notes
+from yukawalab.report.content import Report, Row, Tables
+from yukawalab.report.result_table import value_and_error
 from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run
 from yukawalab.workflow.task import Task
 
-Reader = Callable[[Task], Any]
+
+class SampleName(NamedTuple):
+    channel: str
+    detector: PionLevel
+    split: Split
 
 
 @dataclass(frozen=True)
-class Summaries:
-    samples: dict[tuple[str, str, str], Task[Path]]
-    files: dict[str, Task[Path]]
+class Simulated:
+    """The rows of the tables `samples` and `files`. Later tasks find the events through `samples.py`."""
+
+    samples: list[Row]
+    files: list[Row]
+
+
+@dataclass(frozen=True)
+class Trained:
+    simulated: Simulated
+    models: list[Model]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    tables: Tables
+    histograms: dict[str, ChannelHistograms]  # for the paper's figures, by channel
 
 
 @dataclass(frozen=True)
@@ -40,126 +62,101 @@ class TauCpStages:
     def needs(self) -> Needs:
         return needs(self.study)
 
-    def simulate(self, run: Run) -> Summaries:
+    def simulate(self, run: Run) -> Simulated:
         study = self.study
-        summaries = {
-            (channel, detector, split): judging.sample_summary(study, channel, detector, split)
+        names = [
+            SampleName(channel, detector, split)
             for channel in study.channels
             for detector in study.detectors
             for split in SPLITS
-        }
-        files = {name: judging.file_summary(study, name) for name in study.samples}
+        ]
+        summaries = {name: sample_summary(study, *name) for name in names}
+        files = {name: file_summary(study, name) for name in study.samples}
         run.execute("Simulating", [*files.values(), *summaries.values()])
-        return Summaries(summaries, files)
-
-    def train(self, run: Run, simulated: Summaries) -> tuple[Summaries, list[Model]]:
-        models = [model for channel in self.study.channels for model in models_of(self.study, channel)]
-        run.execute("Training", [model.task for model in models if model.task])
-        return simulated, models
-
-    def fit(self, run: Run, trained: tuple[Summaries, list[Model]]) -> Outcome:
-        def read(task: Task[Path]) -> Any:
-            return read_json(run.paths(task.file))
-
-        study, summaries, files, models = self.study, trained[0].samples, trained[0].files, trained[1]
-        trials = [trial for model in models for trial in judging.trials_of(study, model)]
-        uncut = {channel: judging.oracle_before_cuts(study, channel) for channel in study.channels}
-        histograms = {model.channel: judging.histograms(study, model) for model in models if _is_drawn(study, model)}
-        run.execute(
-            "Scoring",
-            [*(task for trial in trials for task in trial.tasks), *uncut.values(), *histograms.values()],
-        )
-
-        tables: Tables = {"auc": [row for trial in trials for row in _auc_rows(study, trial, read)]}
-        tables["oracle_before_cuts"] = [
-            dict(zip(("channel", "auc", "stat_error"), (channel, *read(task)[NOMINAL]), strict=True))
-            for channel, task in uncut.items()
-        ]
-        tables["samples"] = [
-            {"channel": channel, "detector": detector, "split": split} | read(task)
-            for (channel, detector, split), task in summaries.items()
-        ]
-        if files:
-            tables["files"] = [
+        return Simulated(
+            samples=[name._asdict() | _read(run, task) for name, task in summaries.items()],
+            files=[
                 {"sample": name, "outcome": status, "events": events}
                 for name, task in files.items()
-                for status, events in read(task).items()
-            ]
-        tables["models"] = [
-            _model_row(study, model, model_notes(run.paths(model.task))) for model in models if model.task
-        ]
-        tables |= _mixing_angle_tables(study, trials, tables["samples"], read)
-        return Outcome(
-            tables, build_report(study, tables, {channel: read(task) for channel, task in histograms.items()})
+                for status, events in _read(run, task).items()
+            ],
         )
 
-    def report(self, fitted: Outcome) -> Report:
-        return fitted.report
+    def train(self, run: Run, simulated: Simulated) -> Trained:
+        models = [model for channel in self.study.channels for model in models_of(self.study, channel)]
+        run.execute("Training", [model.task for model in models if model.task])
+        return Trained(simulated, models)
+
+    def fit(self, run: Run, trained: Trained) -> Fitted:
+        study = self.study
+        trials = [trial for model in trained.models for trial in trials_of(study, model)]
+        oracles = {channel: oracle_before_cuts(study, channel) for channel in study.channels}
+        run.execute("Scoring", [*(task for trial in trials for task in trial.tasks), *oracles.values()])
+
+        tables: Tables = {
+            "auc": [row for trial in trials for row in _auc_rows(study, trial, run)],
+            "oracle_before_cuts": [
+                {"channel": channel, **_auc_cells(run, task)[NOMINAL]} for channel, task in oracles.items()
+            ],
+            "samples": trained.simulated.samples,
+        }
+        if trained.simulated.files:
+            tables["files"] = trained.simulated.files
+        tables["models"] = list(_model_rows(study, trained.models, run))
+        tables |= _mixing_angle_tables(study, trials, trained.simulated.samples, run)
+        histograms = {trial.model.channel: _read(run, trial.histograms) for trial in trials if trial.histograms}
+        return Fitted(tables, histograms)
+
+    def report(self, fitted: Fitted) -> Report:
+        return build_report(self.study, fitted.tables, fitted.histograms)
 
 
-def _is_drawn(study: TauStudy, model: Model) -> bool:
-    """The paper's figures show its first classifier, in the channels with an a1."""
-    paper = study.paper
-    is_first = model.method == "paper-nn" and (model.inputs, model.trained_on) == (
-        paper.feature_sets[0],
-        paper.detectors[0],
-    )
-    return is_first and paper.target == "classes" and model.channel.startswith("a1")
+def _read(run: Run, task: Task[Path]) -> Any:
+    return read_json(run.paths(task.file))
 
 
-def _labels(trial: Trial) -> Row:
-    return {"method": trial.model.method, "inputs": trial.model.inputs, "detector": trial.detector}
+def _auc_cells(run: Run, aucs: Task[Path]) -> dict[str, Row]:
+    """For each current."""
+    return {current: value_and_error("auc", Estimate(*auc), "stat_error") for current, auc in _read(run, aucs).items()}
 
 
-def _auc_rows(study: TauStudy, trial: Trial, read: Reader) -> list[Row]:
-    smearing_error = trial.smearing_error and read(trial.smearing_error)
-    return [
-        {"channel": trial.model.channel}
-        | _labels(trial)
-        | {
-            "trained_on": trial.model.trained_on,
+def _auc_rows(study: TauStudy, trial: Trial, run: Run) -> Iterator[Row]:
+    name = trial.model.name
+    smearing_error = _read(run, trial.smearing_error) if trial.smearing_error else None
+    for current, cells in _auc_cells(run, trial.aucs).items():
+        yield {
+            "channel": trial.model.channel,
+            "method": name.method,
+            "inputs": name.inputs,
+            "detector": trial.scope.detector,
+            "trained_on": name.trained_on,
             "current": study.current if current == NOMINAL else current,
-            "auc": auc,
-            "stat_error": error,
+            **cells,
             "syst_error": smearing_error if current == NOMINAL else None,
         }
-        for current, (auc, error) in read(trial.aucs).items()
-    ]
 
 
-def _model_row(study: TauStudy, model: Model, notes: dict[str, Any]) -> Row:
-    """What the validation events chose."""
-    assert model.task is not None
-    choice = " × ".join(notes.get("variant", ())) or None
-    if model.method == "paper-nn" and len(notes["batch_sizes"]) * len(notes["dropouts"]) > 1:
-        choice = f"batches of {notes['batch_size']}, dropout {notes['dropout']}"
-    if model.method == "best" and any(
-        each.standalone and (each.inputs, each.detector) == (model.inputs, model.trained_on)
-        for each in study.measurements.values()
-    ):
-        choice = notes["method"]
-    labels: Row = {
-        "channel": model.channel,
-        "method": model.method,
-        "inputs": model.inputs,
-        "trained_on": model.trained_on,
-    }
-    return labels | {"choice": choice, "file": model.task.output}
+def _model_rows(study: TauStudy, models: list[Model], run: Run) -> Iterator[Row]:
+    for model in models:
+        if model.task:
+            choice = model.method.choice(model_notes(run.paths(model.task.file)), study)
+            yield {"channel": model.channel, **model.name._asdict(), "choice": choice, "file": model.task.output}
 
 
-def _mixing_angle_tables(study: TauStudy, trials: list[Trial], samples: list[Row], read: Reader) -> Tables:
-    by_method: dict[tuple[object, ...], list[Trial]] = {}
+def _mixing_angle_tables(study: TauStudy, trials: list[Trial], samples: list[Row], run: Run) -> Tables:
+    templates: dict[ModelName, dict[str, fitting.Variations]] = {}
     for trial in trials:
         if trial.templates:
-            by_method.setdefault(tuple(_labels(trial).values()), []).append(trial)
+            by_channel = templates.setdefault(trial.model.name, {})
+            by_channel[trial.model.channel] = fitting.stored_templates(_read(run, trial.templates))
+    fitted = {trial.model.name for trial in trials if trial.scope.likelihood}
+
     tables: Tables = {}
-    for group in by_method.values():
-        templates = {
-            trial.model.channel: fitting.stored_templates(read(trial.templates)) for trial in group if trial.templates
-        }
-        channels = fitting.Channels(templates, fitting.channel_rates(samples, group[0].detector))
-        tables.setdefault("mixing_angle", []).extend(fitting.precision_rows(channels, _labels(group[0])))
-        if study.fit and judging.is_fitted(study, group[0].model):
+    for name, by_channel in templates.items():
+        channels = fitting.Channels(by_channel, fitting.channel_rates(samples, name.trained_on))
+        labels: Row = {"method": name.method, "inputs": name.inputs, "detector": name.trained_on}
+        tables.setdefault("mixing_angle", []).extend(fitting.precision_rows(channels, labels))
+        if study.fit and name in fitted:
             tables["intervals"], tables["scan"] = fitting.fit_tables(channels, study.fit)
             tables["toys"] = fitting.toy_rows(channels, study.fit, study.sizes.toys, study.seed)
     return tables

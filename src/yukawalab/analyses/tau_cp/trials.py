@@ -1,12 +1,15 @@
-"""What is measured for each model, as tasks."""
+"""What is measured of each model and each sample, as tasks."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from yukawalab.analyses.tau_cp.baseline.histograms import write_histograms
-from yukawalab.analyses.tau_cp.colliders.pp import simulation
-from yukawalab.analyses.tau_cp.estimators.estimation import write_estimates
+from yukawalab.analyses.tau_cp.estimators.estimation import StoredModel, write_estimates
+from yukawalab.analyses.tau_cp.estimators.integral import integral_task
+from yukawalab.analyses.tau_cp.estimators.method import Model, ModelName, Scope, scores_file
 from yukawalab.analyses.tau_cp.files.samples import write_statuses
 from yukawalab.analyses.tau_cp.fit import evaluation
+from yukawalab.analyses.tau_cp.fit.evaluation import Scored
 from yukawalab.analyses.tau_cp.samples import (
     Split,
     file_tasks,
@@ -14,175 +17,149 @@ from yukawalab.analyses.tau_cp.samples import (
     reweighted_currents,
     source_tasks,
     split_span,
+    twisted_tasks,
 )
-from yukawalab.analyses.tau_cp.training import Model, derived_file, integral_task
-from yukawalab.config.tau import PionLevel, TauStudy
+from yukawalab.config.tau import Fit, PionLevel, TauStudy
 from yukawalab.seeds import derive_seed
 from yukawalab.workflow.directory import safe_name
-from yukawalab.workflow.task import Task
+from yukawalab.workflow.task import Task, files_of
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A model on the test events of one detector."""
+    """A model on the test events of one detector. What its scope leaves out is None."""
 
     model: Model
-    detector: PionLevel
-    aucs: Task
-    smearing_error: Task | None
-    templates: Task | None
+    scope: Scope
+    aucs: Task[Path]
+    smearing_error: Task[Path] | None
+    templates: Task[Path] | None
+    histograms: Task[Path] | None
 
     @property
-    def tasks(self) -> list[Task]:
-        return [task for task in (self.aucs, self.smearing_error, self.templates) if task]
-
-
-def is_fitted(study: TauStudy, model: Model) -> bool:
-    """Whether this is the model whose likelihood is scanned."""
-    measurement = study.fit and study.measurements[study.fit.measurement]
-    return bool(
-        measurement
-        and (model.method, model.inputs, model.trained_on) == ("best", measurement.inputs, measurement.detector)
-    )
-
-
-def _scored(study: TauStudy, model: Model, detector: PionLevel, split: Split) -> tuple[list[Task], list[Task]]:
-    return _with_scores(model, measured_tasks(study, model.channel, detector, split))
-
-
-def _other_detectors(study: TauStudy, model: Model) -> dict[str, tuple[list[Task], list[Task]]]:
-    """The test events at +1σ of each of the detector's nuisance parameters. Exact pions have no twist."""
-    assert study.fit is not None
-    channel, detector = model.channel, model.trained_on
-    worse = measured_tasks(study, channel, detector, "test", study.fit.resolution_uncertainty)
-    shards = {evaluation.WORSE_RESOLUTIONS: worse}
-    if detector == "smeared":
-        shards[evaluation.TWIST] = [
-            Task(
-                events.output.replace("/smeared/", "/smeared-twisted/"),
-                simulation.write_twisted,
-                events,
-                channel,
-                study.main_measurement.inputs,
-                simulation.TRACKER_TWIST,
-            )
-            for events in measured_tasks(study, channel, detector, "test")
-        ]
-    return {name: _with_scores(model, events) for name, events in shards.items()}
-
-
-def _with_scores(model: Model, shards: list[Task]) -> tuple[list[Task], list[Task]]:
-    def scores(events: Task) -> Task:
-        if model.task is None:
-            return events
-        integral = model.integral and integral_task(model.integral, events)
-        if integral and model.method == "integral":
-            return integral
-        return Task(derived_file(model.task, events), write_estimates, events, model.task, integral)
-
-    return [scores(events) for events in shards], shards
-
-
-def result_file(model: Model, detector: str, what: str) -> str:
-    name = ".".join([model.method, model.inputs.replace(" ", "-"), model.trained_on, what])
-    return f"measurements/{model.channel}/{detector}/{name}.json"
-
-
-def _smearing_error(study: TauStudy, model: Model) -> Task:
-    sizes = study.sizes
-    settings = evaluation.Resmearing(
-        model.channel,
-        study.detector,
-        study.selection,
-        sizes.smearing_seeds,
-        sizes.smearing_events,
-    )
-    decays = source_tasks(study, model.channel, "test")
-    seed = derive_seed(study.seed, "smearing", model.channel)
-    return Task(
-        result_file(model, "smeared", "smearing"),
-        evaluation.write_smearing_error,
-        decays,
-        model.task,
-        settings,
-        seed,
-    )
-
-
-def _trial(study: TauStudy, model: Model, detector: PionLevel) -> Trial:
-    is_paper, matched, fitted = (
-        model.method == "paper-nn",
-        detector == model.trained_on,
-        is_fitted(study, model),
-    )
-    simulated = not study.is_reconstructed(model.channel)
-    varies = fitted or (is_paper and matched and detector == study.paper.detectors[0])
-    currents = list(reweighted_currents(study, model.channel)) if varies else []
-    test = _scored(study, model, detector, "test")
-    seed = derive_seed(study.seed, "bootstrap", model.channel)
-    aucs = Task(
-        result_file(model, detector, "auc"),
-        evaluation.write_aucs,
-        *test,
-        currents,
-        study.sizes.bootstrap_replicas,
-        seed,
-    )
-    templates = None
-    if study.measurements and matched and not (is_paper and study.paper.target == "classes"):
-        validation = _scored(study, model, detector, "validation")[0]
-        templates = Task(
-            result_file(model, detector, "templates"),
-            evaluation.write_templates,
-            validation,
-            test,
-            currents,
-            _other_detectors(study, model) if fitted and simulated else {},
-        )
-    resmeared = is_paper and matched and detector == "smeared" and simulated
-    return Trial(model, detector, aucs, _smearing_error(study, model) if resmeared else None, templates)
+    def tasks(self) -> list[Task[Path]]:
+        return [task for task in (self.aucs, self.smearing_error, self.templates, self.histograms) if task]
 
 
 def trials_of(study: TauStudy, model: Model) -> list[Trial]:
-    """The paper also applies its smeared-trained networks to exact events."""
-    crosses = model.method == "paper-nn" and model.trained_on == "smeared" and "exact" in study.paper.detectors
-    return [_trial(study, model, model.trained_on), *([_trial(study, model, "exact")] if crosses else [])]
+    return [_trial(study, model, scope) for scope in model.method.scopes(study, model)]
 
 
-def oracle_before_cuts(study: TauStudy, channel: str) -> Task:
-    decays, seed = source_tasks(study, channel, "test"), derive_seed(study.seed, "bootstrap", channel)
-    output = f"measurements/{channel}/oracle-before-cuts.json"
-    return Task(output, evaluation.write_aucs, decays, decays, [], study.sizes.bootstrap_replicas, seed)
+def result_file(channel: str, model: ModelName, detector: PionLevel, what: str) -> str:
+    name = ".".join([model.method, model.inputs.replace(" ", "-"), model.trained_on, what])
+    return f"measurements/{channel}/{detector}/{name}.json"
 
 
-def sample_summary(study: TauStudy, channel: str, detector: PionLevel, split: Split) -> Task:
-    shards = source_tasks(study, channel, split), measured_tasks(study, channel, detector, split)
-    named, (low, high) = study.sample_of(channel), split_span(study, split)
-    before_skim = named[1].sum_weights.get(channel) if named else None
+def _trial(study: TauStudy, model: Model, scope: Scope) -> Trial:
+    test = _scored(model, measured_tasks(study, model.channel, scope.detector, "test"))
+    currents = reweighted_currents(study, model.channel) if scope.other_currents else ()
+    aucs = Task(
+        result_file(model.channel, model.name, scope.detector, "auc"),
+        evaluation.write_aucs,
+        test,
+        currents,
+        study.sizes.bootstrap_replicas,
+        derive_seed(study.seed, "bootstrap", model.channel),
+    )
+    return Trial(
+        model,
+        scope,
+        aucs,
+        smearing_error=_smearing_error(study, model) if scope.smearing_error else None,
+        templates=_templates(study, model, scope, test, currents) if scope.templates else None,
+        histograms=_histograms(study, model.channel, test, currents) if scope.histograms else None,
+    )
+
+
+def _scores(model: Model, events: Task[Path]) -> Task[Path]:
+    if model.task is None:  # the events hold their true coefficients
+        return events
+    if model.task is model.integral:
+        return integral_task(model.task, events)
+    integral = integral_task(model.integral, events).file if model.integral else None
+    stored = StoredModel(model.method, model.task.file)
+    return Task(scores_file(model.task, events), write_estimates, events.file, stored, integral)
+
+
+def _scored(model: Model, shards: list[Task[Path]]) -> Scored:
+    return Scored(scores=[_scores(model, events).file for events in shards], events=files_of(shards))
+
+
+def _templates(study: TauStudy, model: Model, scope: Scope, test: Scored, currents: tuple[str, ...]) -> Task[Path]:
+    validation = _scored(model, measured_tasks(study, model.channel, scope.detector, "validation"))
+    other_detectors = _other_detectors(study, model, study.fit) if study.fit and scope.likelihood else {}
+    output = result_file(model.channel, model.name, scope.detector, "templates")
+    return Task(output, evaluation.write_templates, validation.scores, test, currents, other_detectors)
+
+
+def _other_detectors(study: TauStudy, model: Model, fit: Fit) -> dict[str, Scored]:
+    """The test events at +1σ of each of our detector's nuisance parameters. Exact pions have no twist."""
+    if study.is_reconstructed(model.channel):
+        return {}
+    detector = model.name.trained_on
+    worse = measured_tasks(study, model.channel, detector, "test", fit.resolution_uncertainty)
+    varied = {evaluation.WORSE_RESOLUTIONS: _scored(model, worse)}
+    if detector == "smeared":
+        varied[evaluation.TWIST] = _scored(model, twisted_tasks(study, model.channel))
+    return varied
+
+
+def _smearing_error(study: TauStudy, model: Model) -> Task[Path] | None:
+    """None for reconstructed events, which cannot be smeared again."""
+    if model.task is None or study.is_reconstructed(model.channel):
+        return None
+    sizes = study.sizes
+    return Task(
+        result_file(model.channel, model.name, "smeared", "smearing"),
+        evaluation.write_smearing_error,
+        files_of(source_tasks(study, model.channel, "test")),
+        StoredModel(model.method, model.task.file),
+        evaluation.Resmearing(
+            model.channel, study.detector, study.selection, sizes.smearing_seeds, sizes.smearing_events
+        ),
+        derive_seed(study.seed, "smearing", model.channel),
+    )
+
+
+def _histograms(study: TauStudy, channel: str, test: Scored, currents: tuple[str, ...]) -> Task[Path]:
+    return Task(f"measurements/{channel}/histograms.json", write_histograms, test, channel, currents, study.paper.a1_y)
+
+
+def oracle_before_cuts(study: TauStudy, channel: str) -> Task[Path]:
+    decays = files_of(source_tasks(study, channel, "test"))
+    return Task(
+        f"measurements/{channel}/oracle-before-cuts.json",
+        evaluation.write_aucs,
+        Scored(scores=decays, events=decays),
+        currents=(),
+        replicas=study.sizes.bootstrap_replicas,
+        seed=derive_seed(study.seed, "bootstrap", channel),
+    )
+
+
+def sample_summary(study: TauStudy, channel: str, detector: PionLevel, split: Split) -> Task[Path]:
+    before_skim = None
+    named = study.sample_of(channel)
+    if named and channel in named.sample.sum_weights:
+        low, high = split_span(study, split)
+        before_skim = named.sample.sum_weights[channel] * (high - low)
     return Task(
         f"measurements/{channel}/{detector}/{split}-sample.json",
         evaluation.write_sample_summary,
         channel,
-        *shards,
-        before_skim and before_skim * (high - low),
+        files_of(source_tasks(study, channel, split)),
+        files_of(measured_tasks(study, channel, detector, split)),
+        before_skim,
     )
 
 
-def file_summary(study: TauStudy, sample: str) -> Task:
-    settings, output = study.samples[sample], f"measurements/files/{safe_name(sample)}.json"
-    channels = settings.channels or study.channels
-    return Task(output, write_statuses, file_tasks(study, sample), channels, settings.sum_weights, f"samples.{sample}")
-
-
-def histograms(study: TauStudy, model: Model) -> Task:
-    scores, events = _scored(study, model, model.trained_on, "test")
-    currents = list(reweighted_currents(study, model.channel))
+def file_summary(study: TauStudy, name: str) -> Task[Path]:
+    sample = study.samples[name]
     return Task(
-        f"measurements/{model.channel}/histograms.json",
-        write_histograms,
-        events,
-        scores,
-        model.channel,
-        currents,
-        study.paper.a1_y,
+        f"measurements/files/{safe_name(name)}.json",
+        write_statuses,
+        files_of(file_tasks(study, name)),
+        study.channels_of(sample),
+        sample.sum_weights,
+        f"samples.{name}",
     )

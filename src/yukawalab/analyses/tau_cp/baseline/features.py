@@ -1,6 +1,8 @@
 """The features of arXiv:1706.07983: acoplanarities, y, masses and four-vectors."""
 
+import itertools
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -25,20 +27,29 @@ from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import CHARGED_PION_MASS
 
 
-class Plane(NamedTuple):
-    """An ordered pair of four-momenta, each of shape (events, 4)."""
+class PlaneKind(Enum):
+    CHARGED_RHO = auto()  # π± and π0
+    NEUTRAL_RHO = auto()  # two of an a1's pions
+    A1 = auto()  # those two together, and the third
+    IMPACT = auto()  # a track and its impact vector
 
-    name: str
+
+class Plane(NamedTuple):
+    """An ordered pair of four-vectors, each of shape (events, 4)."""
+
+    name: str  # in the names of the features
+    kind: PlaneKind
     first: Floats
     second: Floats
 
     @property
     def is_a1(self) -> bool:
-        return self.name.startswith("a1")
+        return self.kind is PlaneKind.A1
 
     @property
-    def total(self) -> Floats:
-        return self.first + self.second
+    def momentum(self) -> Floats:
+        """Of the particles that span it."""
+        return self.first if self.kind is PlaneKind.IMPACT else self.first + self.second
 
 
 def squared_mass(momenta: Floats) -> Floats:
@@ -48,16 +59,22 @@ def squared_mass(momenta: Floats) -> Floats:
 def planes(tau: MeasuredTaus) -> list[Plane]:
     """A ρ's plane; or an a1's two ρ candidates, then each with its bachelor pion. A lone π has none."""
     pions = [np.ascontiguousarray(pion) for pion in tau.four_momenta().swapaxes(0, 1)]
-    if len(pions) < 3:
-        return [Plane("rho", *pions)] if len(pions) == 2 else []
-    rhos = [Plane("rho_a", pions[0], pions[2]), Plane("rho_b", pions[1], pions[2])]
-    return [*rhos, Plane("a1_a", rhos[0].total, pions[1]), Plane("a1_b", rhos[1].total, pions[0])]
+    if len(pions) == 1:
+        return []
+    if len(pions) == 2:
+        return [Plane("rho", PlaneKind.CHARGED_RHO, *pions)]
+    like_a, like_b, unlike = pions
+    rho_a = Plane("rho_a", PlaneKind.NEUTRAL_RHO, like_a, unlike)
+    rho_b = Plane("rho_b", PlaneKind.NEUTRAL_RHO, like_b, unlike)
+    a1_a = Plane("a1_a", PlaneKind.A1, rho_a.momentum, like_b)
+    a1_b = Plane("a1_b", PlaneKind.A1, rho_b.momentum, like_a)
+    return [rho_a, rho_b, a1_a, a1_b]
 
 
 @compiled()
 def acoplanarity(v1: Floats, v2: Floats, v3: Floats, v4: Floats, frames: Floats) -> tuple[Floats, Floats, Floats]:
-    """φ* between the planes (v1, v2) and (v3, v4), and the energy shares of v1 and v3, all in `frames`."""
-    angle, share1, share3 = np.empty(len(v1)), np.empty(len(v1)), np.empty(len(v1))
+    """φ* between the planes (v1, v2) and (v3, v4), and the energy fractions of v1 and v3, all in `frames`."""
+    angle, fraction1, fraction3 = np.empty(len(v1)), np.empty(len(v1)), np.empty(len(v1))
     for event in range(len(v1)):
         frame = load(frames[event])
         p1, p2 = to_rest_frame(load(v1[event]), frame), to_rest_frame(load(v2[event]), frame)
@@ -66,27 +83,29 @@ def acoplanarity(v1: Floats, v2: Floats, v3: Floats, v4: Floats, frames: Floats)
         between = math.acos(min(max(dot3(normal1, normal2), -1.0), 1.0))
         # This is the usual p1·n2 > 0, in a form that also holds where p1 is the axis.
         angle[event] = 2 * math.pi - between if dot3(p1, normal2) > dot3(p2, normal2) else between
-        share1[event], share3[event] = p1[0] / (p1[0] + p2[0]), p3[0] / (p3[0] + p4[0])
-    return angle, share1, share3
+        fraction1[event], fraction3[event] = p1[0] / (p1[0] + p2[0]), p3[0] / (p3[0] + p4[0])
+    return angle, fraction1, fraction3
 
 
-def rest_share(plane: Plane) -> Floats:
-    """The ρ's share of the energy in the a1's rest frame, which is the middle of its range in a fast a1."""
-    a1 = squared_mass(plane.total)
+def rest_fraction(plane: Plane) -> Floats:
+    """The ρ's fraction of the energy in the a1's rest frame, which is the middle of its range in a fast a1."""
+    a1 = squared_mass(plane.momentum)
     return (a1 - CHARGED_PION_MASS**2 + squared_mass(plane.first)) / (2 * a1)
 
 
-def plane_y(plane: Plane, share: Floats, a1_y: A1Y) -> Floats:
-    """y from the energy share of the plane's first member."""
+def plane_y(plane: Plane, fraction: Floats, a1_y: A1Y) -> Floats:
+    """y from the energy fraction of the plane's first member."""
     if not plane.is_a1:
-        return 2 * share - 1
-    middle = rest_share(plane)
-    return np.where(share <= middle, share, -share) if a1_y == "split" else 2 * share - 1 - middle
+        return 2 * fraction - 1
+    middle = rest_fraction(plane)
+    return np.where(fraction <= middle, fraction, -fraction) if a1_y == "split" else 2 * fraction - 1 - middle
 
 
 def angle_and_ys(one: Plane, other: Plane, a1_y: A1Y) -> tuple[Floats, Floats, Floats]:
-    angle, share1, share2 = acoplanarity(one.first, one.second, other.first, other.second, one.total + other.total)
-    return angle, plane_y(one, share1, a1_y), plane_y(other, share2, a1_y)
+    angle, fraction1, fraction2 = acoplanarity(
+        one.first, one.second, other.first, other.second, one.momentum + other.momentum
+    )
+    return angle, plane_y(one, fraction1, a1_y), plane_y(other, fraction2, a1_y)
 
 
 @compiled()
@@ -109,7 +128,7 @@ def _four_vectors(pairs: MeasuredPairs) -> Columns:
         pions = tau.four_momenta()
         visible.append(pions.sum(axis=1))
         particles |= {f"{name}_pi{index + 1}": pions[:, index] for index in range(tau.mode.size)}
-        particles |= {f"{name}_{plane.name}": plane.total for plane in planes(tau) if not plane.is_a1}
+        particles |= {f"{name}_{plane.name}": plane.momentum for plane in planes(tau) if not plane.is_a1}
     turned = _in_visible_frame(np.stack(list(particles.values()), axis=1), *visible)
     return {
         f"{name}_rest_{component}": turned[:, index, axis]
@@ -121,7 +140,7 @@ def _four_vectors(pairs: MeasuredPairs) -> Columns:
 def masses(pairs: MeasuredPairs) -> Columns:
     """Of each ρ candidate and each a1."""
     return {
-        f"m_{name}_{'a1' if plane.is_a1 else plane.name}": invariant_mass(plane.total)
+        f"m_{name}_{'a1' if plane.is_a1 else plane.name}": invariant_mass(plane.momentum)
         for name, tau in zip(TAUS, pairs.taus, strict=True)
         for plane in planes(tau)
     }
@@ -132,14 +151,18 @@ def paper_features(pairs: MeasuredPairs, feature_set: str, a1_y: A1Y = "split") 
     groups = feature_set.split("+")
     features: Columns = {}
     if "phi" in groups or "y" in groups:
-        others = planes(pairs.taus[1])
-        for one, other in ((one, other) for one in planes(pairs.taus[0]) for other in others):
+        for one, other in itertools.product(*map(planes, pairs.taus)):
             angle, y1, y2 = angle_and_ys(one, other, a1_y)
             pairing = f"{one.name}_{other.name}"
             if "phi" in groups:
                 features[f"phi_{pairing}"] = angle
             if "y" in groups:
                 features[f"y1_{pairing}"] = y1
-                if not (one.is_a1 and other.name == "rho"):  # the authors keep a ρ's y only against a ρ0
+                # The authors keep a charged ρ's y only against a ρ0.
+                if not (one.is_a1 and other.kind is PlaneKind.CHARGED_RHO):
                     features[f"y2_{pairing}"] = y2
-    return features | (_four_vectors(pairs) if "4vec" in groups else {}) | (masses(pairs) if "m" in groups else {})
+    if "4vec" in groups:
+        features |= _four_vectors(pairs)
+    if "m" in groups:
+        features |= masses(pairs)
+    return features

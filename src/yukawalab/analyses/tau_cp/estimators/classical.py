@@ -1,52 +1,200 @@
 """The observables that analysts use today, each as a point (r cos, r sin) that the same fit can take.
 
-Each method is helped as far as its idea allows. Events are graded by their analysing power r, not only split
-by its sign. A tau may fall back on its decay plane or a collinear neutrino where that does better, and the
-validation events decide.
+The comparison with them should be fair, so each gets the refinements that an analyst could make. Events are graded
+by their analysing power r, and not only split by its sign. A tau may fall back on its decay plane or on a collinear
+neutrino where that does better, and the validation events decide.
 """
 
 import itertools
+from abc import abstractmethod
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
 from yukawalab.analyses.tau_cp import columns as table
-from yukawalab.analyses.tau_cp.baseline.features import Plane, acoplanarity, planes, rest_share, squared_mass
-from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, write_json
+from yukawalab.analyses.tau_cp.baseline.features import (
+    Plane,
+    PlaneKind,
+    acoplanarity,
+    planes,
+    rest_fraction,
+    squared_mass,
+)
+from yukawalab.analyses.tau_cp.estimators.assumptions import Assumptions
+from yukawalab.analyses.tau_cp.estimators.method import MeasurementMethod, Model, ModelFile, Notes, Prediction
 from yukawalab.analyses.tau_cp.fit.mixing_angle import sample_information
+from yukawalab.analyses.tau_cp.json_files import write_json
+from yukawalab.analyses.tau_cp.samples import measured_tasks
+from yukawalab.analyses.tau_cp.variables import measured_only
 from yukawalab.arrays import Floats
+from yukawalab.config.tau import Inputs, Measurement, TauStudy
 from yukawalab.events.shards import Columns, read_columns
-from yukawalab.tau.integral.approximate_neutrinos import FRAME, VARIABLES, tau_variables
+from yukawalab.tau.integral.approximate_neutrinos import VARIABLES, tau_variables
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
-from yukawalab.tau.modes import Mode, channel_modes
+from yukawalab.tau.modes import RHO, Mode, channel_modes
+from yukawalab.workflow.task import Task, files_of
 
-METHOD_INPUTS = {
-    "acoplanarity": "pions",
-    "impact-parameter": "pions+met+ip",
-    "polarimetric-collinear": "pions+met",
-    "polarimetric-vertex": "pions+met+ip",
-}
 _RHO_MASS = 0.775
-_DECAY_PLANES = {1: [], 2: ["rho"], 3: ["rho", "a1"]}
-
-Variant = tuple[str, str]
 
 
-def variants(method: str, channel: str) -> list[Variant]:
-    """What the method may use for each of the two taus. Empty if it does not apply to the channel."""
+class Option(StrEnum):
+    """What a method takes from one tau. The values are those that model files store."""
 
-    def options(mode: Mode) -> list[str]:
-        decay_planes, collinear = _DECAY_PLANES[mode.size], ["collinear"] * (mode.size > 1)
-        return {
-            "acoplanarity": decay_planes,
-            "impact-parameter": ["impact", *decay_planes],
-            "polarimetric-collinear": collinear,
-            "polarimetric-vertex": ["vertex_mid", *collinear],
-        }[method]
+    RHO_PLANE = "rho"
+    A1_PLANE = "a1"
+    IMPACT_PLANE = "impact"
+    COLLINEAR_NEUTRINO = "collinear"
+    VERTEX_NEUTRINO = "vertex_mid"
 
-    first, second = (options(mode) for mode in channel_modes(channel))
-    return list(itertools.product(first, second))
+
+Variant = tuple[Option, Option]  # one for each tau
+_POLARIMETER_VARIABLES = {
+    Option.COLLINEAR_NEUTRINO: ("collinear_hx", "collinear_hy"),
+    Option.VERTEX_NEUTRINO: ("vertex_mid_hx", "vertex_mid_hy"),
+}
+
+
+class ClassicalMethod(MeasurementMethod):
+    inputs: ClassVar[Inputs]  # it runs on the measurements that have exactly these
+
+    @abstractmethod
+    def options(self, mode: Mode) -> list[Option]:
+        """Empty if the method cannot use such a tau."""
+
+    @abstractmethod
+    def point(
+        self, pairs: MeasuredPairs, resolutions: Resolutions, assumptions: Assumptions, variant: Variant
+    ) -> np.ndarray:
+        """The analysing power times exp(i angle), for events whose first tau is negative."""
+
+    def variants(self, channel: str) -> list[Variant]:
+        first, second = channel_modes(channel)
+        return list(itertools.product(self.options(first), self.options(second)))
+
+    def plan(self, study: TauStudy, channel: str, measurement: Measurement) -> Model | None:
+        if measurement.inputs is not self.inputs or not self.variants(channel):
+            return None
+        name = self.model_name(measurement)
+        validation = files_of(measured_tasks(study, channel, measurement.detector, "validation"))
+        assumptions = Assumptions.of(study, channel, measurement)
+        return Model(self, channel, name, Task(name.file(channel, "json"), tune, self, validation, assumptions))
+
+    def observable(self, events: Columns, assumptions: Assumptions, variant: Variant) -> Floats:
+        pairs, resolutions = assumptions.measured(events)
+        mirrored, sine_sign = pairs.mirrored()
+        point = np.nan_to_num(self.point(mirrored, resolutions, assumptions, variant))
+        return np.column_stack([np.ones(pairs.events), point.real, sine_sign * point.imag])
+
+    def predict(self, events: Columns, model: ModelFile, integral: Columns | None) -> Prediction:
+        """These point the way that the coefficients do, at another scale: for templates, not a likelihood."""
+        first, second = map(Option, model.notes["variant"])
+        observable = self.observable(events, Assumptions.from_notes(model.notes), (first, second))
+        return Prediction(observable * [1.0, *model.notes["signs"]])
+
+    def choice(self, notes: Notes, study: TauStudy) -> str:
+        return " × ".join(notes["variant"])
+
+
+def tune(path: Path, method: ClassicalMethod, validation: list[Path], assumptions: Assumptions) -> None:
+    """Choose the variant, and the signs that align the observable with (c_cos, c_sin)."""
+    events = read_columns(validation)
+    true = table.weighted_coefficients(events)
+    observables = {
+        variant: method.observable(measured_only(events), assumptions, variant)
+        for variant in method.variants(assumptions.channel)
+    }
+    best = max(observables, key=lambda variant: sample_information(observables[variant], true))
+    _, *correlations = np.sum(observables[best] * true, axis=0)
+    signs = [-1.0 if correlation < 0 else 1.0 for correlation in correlations]
+    write_json(path, assumptions.notes() | {"method": method.name, "variant": best, "signs": signs})
+
+
+class Acoplanarity(ClassicalMethod):
+    """The angle between a plane of each tau."""
+
+    name = "acoplanarity"
+    inputs = Inputs.PIONS
+    marker = "v"
+    colour = 4
+
+    def options(self, mode: Mode) -> list[Option]:
+        if mode.is_a1:
+            return [Option.RHO_PLANE, Option.A1_PLANE]
+        return [Option.RHO_PLANE] if mode.code == RHO else []
+
+    def point(
+        self, pairs: MeasuredPairs, resolutions: Resolutions, assumptions: Assumptions, variant: Variant
+    ) -> np.ndarray:
+        chosen = []
+        power = np.ones(pairs.events)
+        for tau, widths, option in zip(pairs.taus, resolutions.taus, variant, strict=True):
+            if option is Option.IMPACT_PLANE:
+                plane, confidence = _impact_plane(tau, widths)
+                power = power * confidence
+            else:
+                plane = _decay_plane(tau, option)
+            chosen.append(plane)
+        one, other = chosen
+        frame = one.momentum + other.momentum
+        angle, *energy_fractions = acoplanarity(one.first, one.second, other.first, other.second, frame)
+        for plane, fraction in zip(chosen, energy_fractions, strict=True):
+            if plane.kind is not PlaneKind.IMPACT:
+                middle = rest_fraction(plane) if plane.is_a1 else 0.5
+                power = power * 2 * (fraction - middle)
+        return np.asarray(power * np.exp(1j * angle))
+
+
+class ImpactParameter(Acoplanarity):
+    """A tau's plane may also be that of its leading track and that track's impact vector."""
+
+    name = "impact-parameter"
+    inputs = Inputs.WITH_IMPACTS
+    marker = "^"
+    colour = 3
+
+    def options(self, mode: Mode) -> list[Option]:
+        return [Option.IMPACT_PLANE, *super().options(mode)]
+
+
+class PolarimetricCollinear(ClassicalMethod):
+    """The angle between the two polarimeter vectors, with each neutrino along its pions."""
+
+    name = "polarimetric-collinear"
+    inputs = Inputs.WITH_MISSING_PT
+    marker = "<"
+    colour = 5
+
+    def options(self, mode: Mode) -> list[Option]:
+        return [Option.COLLINEAR_NEUTRINO] if mode.size > 1 else []
+
+    def point(
+        self, pairs: MeasuredPairs, resolutions: Resolutions, assumptions: Assumptions, variant: Variant
+    ) -> np.ndarray:
+        both = tau_variables(pairs, resolutions, assumptions.higgs_mass, assumptions.current)
+        product = np.ones(pairs.events, dtype=complex)
+        for side, option in enumerate(variant):
+            variables = table.named(VARIABLES, both[:, side])
+            x_axis = variables["frame_xx"] + 1j * variables["frame_yx"]
+            y_axis = variables["frame_xy"] + 1j * variables["frame_yy"]
+            hx, hy = (variables[name] for name in _POLARIMETER_VARIABLES[option])
+            product *= x_axis * hx + y_axis * hy
+            if option is Option.VERTEX_NEUTRINO:
+                product *= _confidence(np.sinh(variables["impact_significance"]))  # it is stored as an arcsinh
+        return product
+
+
+class PolarimetricVertex(PolarimetricCollinear):
+    """A tau's direction may also come from its impact vector or its vertex."""
+
+    name = "polarimetric-vertex"
+    inputs = Inputs.WITH_IMPACTS
+    marker = ">"
+    colour = 2
+
+    def options(self, mode: Mode) -> list[Option]:
+        return [Option.VERTEX_NEUTRINO, *super().options(mode)]
 
 
 def _confidence(significance: Floats) -> Floats:
@@ -54,84 +202,25 @@ def _confidence(significance: Floats) -> Floats:
     return np.tanh(significance / 2)
 
 
-def _decay_plane(tau: MeasuredTaus, kind: str) -> Plane:
+def _decay_plane(tau: MeasuredTaus, option: Option) -> Plane:
     """For an a1, the one built on the pair whose mass is nearer the ρ's."""
     candidates = planes(tau)
-    if len(candidates) == 1:
+    if not tau.mode.is_a1:
         return candidates[0]
-    distances = [np.abs(squared_mass(plane.total) - _RHO_MASS**2) for plane in candidates[:2]]
-    one, other = candidates[:2] if kind == "rho" else candidates[2:]
-    nearer = (distances[0] <= distances[1])[:, None]
-    return Plane(kind, np.where(nearer, one.first, other.first), np.where(nearer, one.second, other.second))
+    rhos = [plane for plane in candidates if not plane.is_a1]
+    a1s = [plane for plane in candidates if plane.is_a1]
+    distance_a, distance_b = (np.abs(squared_mass(rho.momentum) - _RHO_MASS**2) for rho in rhos)
+    is_a_nearer = (distance_a <= distance_b)[:, None]
+    a, b = rhos if option is Option.RHO_PLANE else a1s
+    return Plane(option, a.kind, np.where(is_a_nearer, a.first, b.first), np.where(is_a_nearer, a.second, b.second))
 
 
 def _impact_plane(tau: MeasuredTaus, widths: TauResolutions) -> tuple[Plane, Floats]:
     """The leading track with its impact vector, and the confidence in that."""
     assert tau.impacts is not None
-    leading = (
-        np.arange(len(tau.pions)),
-        np.argmax(np.linalg.norm(tau.pions, axis=2) * tau.mode.charged, axis=1),
-    )
-    impact = tau.impacts[leading]
-    plane = Plane("impact", tau.four_momenta()[leading], np.column_stack([np.zeros(len(impact)), impact]))
-    return plane, _confidence(np.linalg.norm(impact, axis=1) / widths.impacts[leading])
-
-
-def _between_planes(pairs: MeasuredPairs, resolutions: Resolutions, variant: Variant) -> np.ndarray:
-    chosen, power = [], np.ones(pairs.events)
-    for tau, widths, kind in zip(pairs.taus, resolutions.taus, variant, strict=True):
-        plane, confidence = _impact_plane(tau, widths) if kind == "impact" else (_decay_plane(tau, kind), 1.0)
-        chosen.append(plane)
-        power = power * confidence
-    one, other = chosen
-    frame = sum(plane.first if plane.name == "impact" else plane.total for plane in chosen)
-    angle, *energy_shares = acoplanarity(one.first, one.second, other.first, other.second, np.asarray(frame))
-    for plane, share in zip(chosen, energy_shares, strict=True):
-        if plane.name != "impact":
-            power = power * 2 * (share - (rest_share(plane) if plane.is_a1 else 0.5))
-    return np.asarray(power * np.exp(1j * angle))
-
-
-def _between_polarimeters(both: Floats, variant: Variant) -> np.ndarray:
-    product = np.ones(len(both), dtype=complex)
-    for side, guess in enumerate(variant):
-        variables = dict(zip(VARIABLES, both[:, side].T, strict=True))
-        xx, xy, yx, yy = (variables[name] for name in FRAME[:4])
-        product *= (xx + 1j * yx) * variables[f"{guess}_hx"] + (xy + 1j * yy) * variables[f"{guess}_hy"]
-        if guess != "collinear":
-            product *= _confidence(np.sinh(variables["impact_significance"]))
-    return product
-
-
-def _observable(events: Columns, assumptions: Assumptions, method: str, variant: Variant, signs: Floats) -> Floats:
-    pairs, resolutions = assumptions.measured(events)
-    mirrored, sign = pairs.mirrored()
-    if method.startswith("polarimetric"):
-        point = _between_polarimeters(
-            tau_variables(mirrored, resolutions, assumptions.higgs_mass, assumptions.current), variant
-        )
-    else:
-        point = _between_planes(mirrored, resolutions, variant)
-    point = np.nan_to_num(point)
-    return np.column_stack([np.ones(pairs.events), signs[0] * point.real, signs[1] * sign * point.imag])
-
-
-def tune_classical(path: Path, validation: list[Path], assumptions: Assumptions, method: str) -> None:
-    """Choose the variant, and the signs that align the observable with (c_cos, c_sin)."""
-    events = read_columns(validation)
-    true = table.weighted_coefficients(events)
-    points = {
-        variant: _observable(events, assumptions, method, variant, np.ones(2))
-        for variant in variants(method, assumptions.channel)
-    }
-    best = max(points, key=lambda variant: sample_information(points[variant], true))
-    signs = np.where(np.sum(points[best] * true, axis=0)[1:] < 0, -1.0, 1.0)
-    write_json(path, assumptions.notes() | {"method": method, "variant": best, "signs": signs.tolist()})
-
-
-def classical_coefficients(events: Columns, notes: dict[str, Any]) -> Floats:
-    """These point the way that the coefficients do, at another scale: for templates, not a likelihood."""
-    first, second = notes["variant"]
-    return _observable(
-        events, Assumptions.from_notes(notes), notes["method"], (first, second), np.array(notes["signs"])
-    )
+    events = np.arange(len(tau.pions))
+    leading = np.argmax(np.linalg.norm(tau.pions, axis=2) * tau.mode.charged, axis=1)
+    impact = tau.impacts[events, leading]
+    track = tau.four_momenta()[events, leading]
+    plane = Plane(Option.IMPACT_PLANE, PlaneKind.IMPACT, track, np.column_stack([np.zeros(len(impact)), impact]))
+    return plane, _confidence(np.linalg.norm(impact, axis=1) / widths.impacts[events, leading])

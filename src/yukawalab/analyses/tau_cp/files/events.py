@@ -10,7 +10,7 @@ import numpy as np
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.columns import TAUS, TRUE
 from yukawalab.analyses.tau_cp.files import table_values
-from yukawalab.analyses.tau_cp.files.table_values import ALL_CHARGED, MOST_PIONS, table_variables
+from yukawalab.analyses.tau_cp.variables import ALL_CHARGED, LARGEST_COMPONENT, MOST_PIONS, PARTNERS, TABLE_VARIABLES
 from yukawalab.arrays import Ints, Mask
 from yukawalab.config.tau import Inputs
 from yukawalab.errors import InputError
@@ -47,7 +47,7 @@ class PairBatch(NamedTuple):
     def random_numbers(self, seed: int) -> np.random.Generator:
         """They follow from the seed and the events themselves, whatever their file's name or format."""
         px = self.columns[self.prefix + FIRST_PION]
-        is_real = np.abs(px) < table_values.LARGEST_COMPONENT
+        is_real = np.abs(px) < LARGEST_COMPONENT
         content = row_hashes([px[is_real]]).sum()
         return np.random.default_rng(derive_seed(seed, int(content)))
 
@@ -70,10 +70,10 @@ def _exchanged(columns: Columns, where: Mask) -> Columns:
     if not where.any():
         return columns
     exchanged = dict(columns)
-    for name in table_values.CHARGES:
+    for name in (table.CHARGE, table.TRUE_CHARGE):  # tau2 has the opposite charge
         if name in columns:
             exchanged[name] = np.where(where, -columns[name], columns[name])
-    for name, partner in table_values.partners().items():
+    for name, partner in PARTNERS.items():
         if name in columns or partner in columns:
             exchanged[name] = np.where(where, columns.get(partner, np.nan), columns.get(name, np.nan))
     return exchanged
@@ -120,7 +120,7 @@ def _record_rows(file: EventFile) -> Iterator[PairBatch]:
         if batch.record is None:
             raise InputError(f"{file.path} holds no generator record to find the taus in: give a file that has one")
         decays = find_decays(batch.record)
-        columns: Columns = {"weight": batch.weight, f"{TRUE}tau1_charge": np.full(len(batch.weight), -1.0)}
+        columns: Columns = {"weight": batch.weight, table.TRUE_CHARGE: np.full(len(batch.weight), -1.0)}
         for side, tau in enumerate(TRUE + name for name in TAUS):
             columns[f"{tau}_mode"] = decays.modes[:, side]
             columns |= table.named(table.pion_names(tau, MOST_PIONS), decays.products[:, side])
@@ -145,16 +145,16 @@ class _PairTable:
 
     @property
     def charge(self) -> str:
-        return f"{self.prefix}tau1_charge"
+        return self.prefix + table.CHARGE
 
     def batches(self) -> Iterator[PairBatch]:
-        check_mapping(self.file.layout, table_variables())
+        check_mapping(self.file.layout, TABLE_VARIABLES)
         names = self._names()
         defaults = {"weight": 1.0}
         for tau in self.taus:
             defaults[f"{tau}_mode"] = float(_implied_mode(tau, names).number)
 
-        for batch in self.file.rows(dimensions(table_variables()[name] for name in names)):
+        for batch in self.file.rows(dimensions(TABLE_VARIABLES[name] for name in names)):
             columns = batch.columns
             for name, default in defaults.items():
                 columns.setdefault(name, np.full(len(batch.is_blank), default))

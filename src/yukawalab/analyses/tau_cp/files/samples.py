@@ -11,7 +11,6 @@ import numpy as np
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import flights, reweighted
 from yukawalab.analyses.tau_cp.columns import TAUS, TRUE
-from yukawalab.analyses.tau_cp.estimators.model_files import write_json
 from yukawalab.analyses.tau_cp.files.events import (
     FIRST_PION,
     OTHER_CHANNEL,
@@ -21,9 +20,10 @@ from yukawalab.analyses.tau_cp.files.events import (
     proton_beams,
     true_rows,
 )
-from yukawalab.analyses.tau_cp.files.table_values import TAUSPINNER
 from yukawalab.analyses.tau_cp.fit.mixing_angle import harmonics
+from yukawalab.analyses.tau_cp.json_files import write_json
 from yukawalab.analyses.tau_cp.spin_weights import Spin, true_spin
+from yukawalab.analyses.tau_cp.variables import TAUSPINNER
 from yukawalab.arrays import Floats
 from yukawalab.config.base import TableLayout
 from yukawalab.config.tau import Inputs, TauFiles
@@ -107,7 +107,7 @@ def _with_spin(file: AnyFile, reading: Reading) -> Iterator[tuple[PairBatch, Spi
 def _stored_names(channel: str, reading: Reading) -> list[str]:
     if reading.sample.reconstructed:
         return [*table.measured_names(channel, reading.inputs), *table.channel_error_names(channel)]
-    names = [f"{TRUE}tau1_charge"]
+    names = [table.TRUE_CHARGE]
     for name, mode in zip(TAUS, channel_modes(channel), strict=True):
         tau = TRUE + name
         names.append(f"{tau}_mode")
@@ -180,7 +180,7 @@ def write_statuses(path: Path, files: list[Path], channels: list[str], before_sk
     write_json(path, counts)
 
 
-def write_share(
+def write_span(
     path: Path, files: list[Path], reading: Reading, channel: str, span: tuple[float, float], others: tuple[str, ...]
 ) -> None:
     """The channel's events in `span`, a part of the range from 0 to 1, with weights for the `others` currents."""

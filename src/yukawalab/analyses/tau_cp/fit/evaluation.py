@@ -1,16 +1,18 @@
 """Evaluating predictions on the test events: AUCs with their errors, and templates for the fit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
-from yukawalab.analyses.tau_cp.estimators.estimation import estimate
-from yukawalab.analyses.tau_cp.estimators.model_files import write_json
+from yukawalab.analyses.tau_cp.estimators.estimation import StoredModel, estimate
 from yukawalab.analyses.tau_cp.fit import mixing_angle
+from yukawalab.analyses.tau_cp.json_files import write_json
 from yukawalab.arrays import Floats
 from yukawalab.config.tau import PionDetector, Selection
 from yukawalab.errors import InputError
@@ -25,6 +27,13 @@ NOMINAL = "nominal"
 WORSE_RESOLUTIONS = "resolutions"
 TWIST = "tracker_twist"
 _LEAST_SELECTED = 50
+
+
+class Scored(NamedTuple):
+    """Shards of a model's predictions, and of the same events."""
+
+    scores: list[Path]
+    events: list[Path]
 
 
 def _coefficients(shards: list[Path]) -> Floats:
@@ -47,10 +56,9 @@ def hypothesis_weights(true: Floats) -> tuple[Floats, Floats]:
     return c0 + c_cos, c0 - c_cos
 
 
-def write_aucs(
-    path: Path, scores: list[Path], events: list[Path], currents: list[str], replicas: int, seed: int
-) -> None:
+def write_aucs(path: Path, test: Scored, currents: Sequence[str], replicas: int, seed: int) -> None:
     """The AUC and its bootstrap error under each current."""
+    scores, events = test
     score = mixing_angle.modulation(_coefficients(scores)).real
     groups = _groups(events)
     aucs = {}
@@ -70,7 +78,7 @@ class Resmearing:
     events: int  # the first so many are smeared again
 
 
-def write_smearing_error(path: Path, decays: list[Path], model: Path, settings: Resmearing, seed: int) -> None:
+def write_smearing_error(path: Path, decays: list[Path], model: StoredModel, settings: Resmearing, seed: int) -> None:
     """The spread of the AUC over smearings of the same events, scaled as 1/√N to the whole test sample."""
     rows = np.cumsum([count_rows(shard) for shard in decays])
     needed_shards = decays[: np.searchsorted(rows, settings.events) + 1]
@@ -119,11 +127,8 @@ def write_sample_summary(
     )
 
 
-Scored = tuple[list[Path], list[Path]]  # shards of predictions, and of their events
-
-
 def write_templates(
-    path: Path, validation_scores: list[Path], test: Scored, currents: list[str], other_detectors: dict[str, Scored]
+    path: Path, validation_scores: list[Path], test: Scored, currents: Sequence[str], other_detectors: dict[str, Scored]
 ) -> None:
     """Templates of the test events, in bins that the validation events fix. Empty for too few events."""
     scores, events = test

@@ -1,54 +1,47 @@
 """Drawing for the tau reports."""
 
-import re
-from typing import Any
+from collections import Counter
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from yukawalab.analyses.tau_cp.baseline.histograms import Panel
+from yukawalab.analyses.tau_cp.estimators.registry import method_named
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL
 from yukawalab.analyses.tau_cp.fit.fitting import COMBINED, PAPER_PAIR_NAME
+from yukawalab.analyses.tau_cp.report.layout import where
+from yukawalab.config.tau import Inputs
 from yukawalab.report.content import Row
 from yukawalab.report.style import COLOURS, panels
 
 CURRENT_LABELS = {"std": "STD", "rchl": "RχL", "alt": "ALT", "bbr": "BBR"}
-METHOD_STYLES = {  # in the order of the tables: today's methods, the paper's, ours, and the limit
-    "acoplanarity": (COLOURS[4], "v"),
-    "impact-parameter": (COLOURS[3], "^"),
-    "polarimetric-collinear": (COLOURS[5], "<"),
-    "polarimetric-vertex": (COLOURS[2], ">"),
-    "paper-nn": (COLOURS[1], "s"),
-    "integral": (COLOURS[7], "D"),
-    "network": (COLOURS[7], "P"),
-    "best": (COLOURS[0], "o"),
-    "oracle": (COLOURS[6], "*"),
-}
-_FILLS = {"pions": "none", "pions+met": "left"}  # of `best`
+_FILLS: dict[str, str] = {Inputs.PIONS: "none", Inputs.WITH_MISSING_PT: "left"}  # if a method has several inputs
 
 
-def current_comparison(histograms: dict[str, Any], nominal: str) -> Figure:
+def current_comparison(histograms: list[Panel], nominal: str) -> Figure:
     """Two histograms to a row, each above its ratios to the nominal current."""
     rows = len(histograms) // 2
     figure, axes = panels(2 * rows, 2, height=1.9, height_ratios=[2.2, 1] * rows)
-    for index, (title, histogram) in enumerate(histograms.items()):
-        shape, ratios = axes[2 * (index // 2) : 2 * (index // 2) + 2, index % 2]
+    for index, histogram in enumerate(histograms):
+        row, column = divmod(index, 2)
+        shape, ratios = axes[2 * row, column], axes[2 * row + 1, column]
         edges = np.array(histogram["edges"])
         centres = (edges[1:] + edges[:-1]) / 2
-        for colour, (name, (values, errors, ratio, ratio_errors)) in zip(
-            COLOURS, histogram["curves"].items(), strict=False
-        ):
-            label = CURRENT_LABELS[nominal if name == NOMINAL else name]
-            shape.stairs(values, edges, color=colour, label=label, baseline=None, linestyle="-")
-            if name == NOMINAL:
-                shape.errorbar(centres, values, errors, color=colour, linestyle="none")
+        for colour, (current, curve) in zip(COLOURS, histogram["curves"].items(), strict=False):
+            label = CURRENT_LABELS[nominal if current == NOMINAL else current]
+            shape.stairs(curve["density"], edges, color=colour, label=label, baseline=None, linestyle="-")
+            if current == NOMINAL:
+                shape.errorbar(centres, curve["density"], curve["error"], color=colour, linestyle="none")
                 ratios.axhline(1, color=colour, linewidth=0.8)
             else:
-                ratios.errorbar(centres, ratio, ratio_errors, color=colour, marker=".", linestyle="none")
-        per_unit = "".join(f" [1/{unit}]" for unit in re.findall(r"\[(\w+)\]", title))
-        shape.set(ylabel=f"Density{per_unit}", xlim=edges[[0, -1]])
+                ratios.errorbar(
+                    centres, curve["ratio"], curve["ratio_error"], color=colour, marker=".", linestyle="none"
+                )
+        unit = histogram["unit"]
+        shape.set(ylabel=f"Density [1/{unit}]" if unit else "Density", xlim=edges[[0, -1]])
         shape.tick_params(labelbottom=False)
-        ratios.set(xlabel=title, ylabel=f"Ratio to {CURRENT_LABELS[nominal]}", xlim=edges[[0, -1]])
+        ratios.set(xlabel=histogram["title"], ylabel=f"Ratio to {CURRENT_LABELS[nominal]}", xlim=edges[[0, -1]])
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
@@ -77,22 +70,24 @@ def precision_by_method(rows: list[Row], channels: list[str]) -> Figure:
     figure, axes = panels(1, 1, height=4.4)
     figure.set_figwidth(9.9)
     axis = axes[0, 0]
-    methods = list(dict.fromkeys((str(row["method"]), str(row["inputs"])) for row in rows))
-    for index, (method, inputs) in enumerate(methods):
-        own = [row for row in rows if (row["method"], row["inputs"]) == (method, inputs)]
-        colour, marker = METHOD_STYLES[method]
+    series = list(dict.fromkeys((str(row["method"]), str(row["inputs"])) for row in rows))
+    inputs_of_method = Counter(name for name, _ in series)
+    for index, (name, inputs) in enumerate(series):
+        method = method_named(name)
+        own = where(rows, method=name, inputs=inputs)
+        offset = 0.75 * ((index + 0.5) / len(series) - 0.5)
         axis.errorbar(
-            [channels.index(str(row["channel"])) + 0.75 * ((index + 0.5) / len(methods) - 0.5) for row in own],
+            [channels.index(str(row["channel"])) + offset for row in own],
             [row["sigma_degrees"] for row in own],
             [row["error"] for row in own],
-            color=colour,
-            marker=marker,
-            fillstyle=_FILLS.get(inputs, "full") if method == "best" else "full",
+            color=COLOURS[method.colour],
+            marker=method.marker,
+            fillstyle=_FILLS.get(inputs, "full") if inputs_of_method[name] > 1 else "full",
             linestyle="none",
-            label=f"{method} ({inputs})",
+            label=f"{name} ({inputs})",
         )
-    for place in range(0, len(channels), 2):
-        axis.axvspan(place - 0.5, place + 0.5, color="0.95", zorder=0)
+    for index in range(0, len(channels), 2):
+        axis.axvspan(index - 0.5, index + 0.5, color="0.95", zorder=0)
     axis.set_xticks(range(len(channels)), [channel.replace("+", "\n+ ") for channel in channels])
     axis.set(xlim=(-0.5, len(channels) - 0.5), xlabel="Decays of the two taus")
     axis.set(ylabel="σ(φ) for 1,000 events [degrees]", yscale="log")

@@ -3,20 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from yukawalab.report.content import Column, Row
-
-CHANNEL, METHOD, INPUTS = (
-    Column("channel", "Channel"),
-    Column("method", "Method"),
-    Column("inputs", "Inputs"),
-)
+from yukawalab.report.result_table import measured
 
 
 def where(rows: Iterable[Row], **values: object) -> list[Row]:
     return [row for row in rows if all(row[key] == value for key, value in values.items())]
-
-
-def number(key: str, heading: str) -> Column:
-    return Column(key, heading, f"{key}_error")
 
 
 def by_channel(
@@ -28,4 +19,4 @@ def by_channel(
         heading = {label.key: row[label.key] for label in labels}
         cells = {str(row["channel"]): row[value], f"{row['channel']}_error": row[error]}
         merged.setdefault(tuple(heading.values()), heading).update(cells)
-    return [*labels, *(number(channel, channel) for channel in channels)], list(merged.values())
+    return [*labels, *(measured(channel, channel) for channel in channels)], list(merged.values())

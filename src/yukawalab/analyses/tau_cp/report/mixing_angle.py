@@ -3,11 +3,14 @@
 from functools import partial
 
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import TRACKER_TWIST
+from yukawalab.analyses.tau_cp.estimators.registry import all_methods, method_named
 from yukawalab.analyses.tau_cp.fit.fitting import COMBINED
 from yukawalab.analyses.tau_cp.report import figures
-from yukawalab.analyses.tau_cp.report.layout import CHANNEL, INPUTS, METHOD, by_channel, number, where
+from yukawalab.analyses.tau_cp.report.layout import by_channel, where
+from yukawalab.analyses.tau_cp.result_tables import CHANNEL, INPUTS, INTERVALS, METHOD
 from yukawalab.config.tau import TauStudy
 from yukawalab.report.content import Column, Figure, Row, Section, Table, Tables
+from yukawalab.report.result_table import measured
 from yukawalab.report.tables import with_error
 
 NO_BACKGROUND = (
@@ -36,10 +39,7 @@ def answer(study: TauStudy, tables: Tables) -> Section:
     columns = [
         CHANNEL,
         Column("events", "Events", format=".0f"),
-        number("down_degrees", "Below [°]"),
-        number("up_degrees", "Above [°]"),
-        number("statistical_degrees", "Statistics only [°]"),
-        number("significance_against_odd", "Against CP-odd [σ]"),
+        *INTERVALS.values,
         Column("status", "Status"),
     ]
     currents = ", ".join(figures.CURRENT_LABELS[name] for name in study.alternative_currents) or "none"
@@ -89,40 +89,38 @@ def methods(study: TauStudy, tables: Tables) -> Section:
         order = [*study.channels, *(str(row["channel"]) for row in sigmas if row["channel"] != COMBINED), COMBINED]
         channels = list(dict.fromkeys(order))
         caption = f"σ(φ) in degrees at φ = 0, for 1,000 selected events, with {detector} pions."
-        drawn = [row for row in sigmas if row["method"] not in ("integral", "network") and row["sigma_degrees"]]
+        drawn = [row for row in sigmas if method_named(str(row["method"])).marker and row["sigma_degrees"]]
         if drawn:
             content.append(
                 Figure(f"methods-{detector}", caption, partial(figures.precision_by_method, drawn, channels))
             )
         aucs = _in_order(where(tables["auc"], detector=detector, trained_on=detector, current=study.current))
-        sigma, single = ("sigma_degrees", "error"), len(study.channels)
-        for name, text, rows, columns, keys in (
-            ("mixing-angle-combined", f"{caption} Channels together.", sigmas, channels[single:], sigma),
-            ("mixing-angle", f"{caption} Each channel alone.", sigmas, study.channels, sigma),
-            (
-                "auc",
-                f"AUC of scalar against pseudoscalar, with {detector} pions.",
-                aucs,
-                study.channels,
-                ("auc", "stat_error"),
-            ),
-        ):
-            content.append(Table(f"{name}-{detector}", text, *by_channel(rows, [METHOD, INPUTS], columns, *keys)))
+        combinations = channels[len(study.channels) :]
+        labels = [METHOD, INPUTS]
+        together = by_channel(sigmas, labels, combinations, "sigma_degrees", "error")
+        alone = by_channel(sigmas, labels, study.channels, "sigma_degrees", "error")
+        auc_caption = f"AUC of scalar against pseudoscalar, with {detector} pions."
+        content += [
+            Table(f"mixing-angle-combined-{detector}", f"{caption} Channels together.", *together),
+            Table(f"mixing-angle-{detector}", f"{caption} Each channel alone.", *alone),
+            Table(f"auc-{detector}", auc_caption, *by_channel(aucs, labels, study.channels, "auc", "stat_error")),
+        ]
     return Section("The methods side by side", content)
 
 
 def _in_order(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (list(figures.METHOD_STYLES).index(str(row["method"])), str(row["inputs"])))
+    names = [method.name for method in all_methods()]
+    return sorted(rows, key=lambda row: (names.index(str(row["method"])), str(row["inputs"])))
 
 
 def toys(study: TauStudy, tables: Tables) -> Section:
     columns = [
         Column("data", "Toys drawn with"),
         Column("true_degrees", "φ [°]"),
-        number("bias_degrees", "Bias [°]"),
-        number("spread_degrees", "Spread [°]"),
-        number("coverage", "Coverage"),
-        number("shift_degrees", "Shift [°]"),
+        measured("bias_degrees", "Bias [°]"),
+        measured("spread_degrees", "Spread [°]"),
+        measured("coverage", "Coverage"),
+        measured("shift_degrees", "Shift [°]"),
     ]
     caption = (
         f"{study.sizes.toys:,} toy experiments for each row, drawn from one half of the test events and "

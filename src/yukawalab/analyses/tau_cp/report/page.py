@@ -1,12 +1,15 @@
 """The page of a tau study: the mixing angle, the paper's results, or both, and then its samples."""
 
-from typing import Any
-
+from yukawalab.analyses.tau_cp.baseline.histograms import ChannelHistograms
+from yukawalab.analyses.tau_cp.baseline.network import PAPER_NETWORK
+from yukawalab.analyses.tau_cp.estimators.oracle import ORACLE
 from yukawalab.analyses.tau_cp.report import mixing_angle, paper
-from yukawalab.analyses.tau_cp.report.layout import CHANNEL, INPUTS, METHOD, by_channel, number, where
-from yukawalab.analyses.tau_cp.report.paper_values import ORACLE
+from yukawalab.analyses.tau_cp.report.layout import by_channel, where
+from yukawalab.analyses.tau_cp.report.paper_values import ORACLE_AUC
+from yukawalab.analyses.tau_cp.result_tables import CHANNEL, DETECTOR, INPUTS, METHOD
 from yukawalab.config.tau import TauStudy
 from yukawalab.report.content import Column, Figure, Report, Section, Table, Tables
+from yukawalab.report.result_table import measured
 
 CITATIONS = (
     "Deep learning approach to the Higgs boson CP measurement in H → ττ decay and associated systematics, "
@@ -16,10 +19,10 @@ CITATIONS = (
 )
 
 
-def build_report(study: TauStudy, tables: Tables, histograms: dict[str, Any]) -> Report:
+def build_report(study: TauStudy, tables: Tables, histograms: dict[str, ChannelHistograms]) -> Report:
     builders = {"intervals": mixing_angle.answer, "mixing_angle": mixing_angle.methods, "toys": mixing_angle.toys}
     sections = [build(study, tables) for name, build in builders.items() if name in tables]
-    if study.paper.target == "classes" and where(tables["auc"], method="paper-nn"):
+    if study.paper.target == "classes" and where(tables["auc"], method=PAPER_NETWORK.name):
         sections += [paper.table_1(study, tables), paper.table_2(study, tables)]
     if histograms:
         sections.append(paper.paper_figures(study, histograms))
@@ -43,8 +46,10 @@ def _samples(study: TauStudy, tables: Tables) -> Section:
         content.append(Table("files", caption, columns, tables["files"]))
 
     oracles = [row | {"events": "before the cuts"} for row in tables["oracle_before_cuts"]]
-    oracles += [row | {"events": f"selected, {row['detector']} pions"} for row in where(tables["auc"], method="oracle")]
-    caption = f"The oracle: the AUC with true neutrinos. The paper quotes {ORACLE} after its cuts."
+    oracles += [
+        row | {"events": f"selected, {row['detector']} pions"} for row in where(tables["auc"], method=ORACLE.name)
+    ]
+    caption = f"The oracle: the AUC with true neutrinos. The paper quotes {ORACLE_AUC} after its cuts."
     content.append(
         Table(
             "oracle", caption, *by_channel(oracles, [Column("events", "Events")], study.channels, "auc", "stat_error")
@@ -54,9 +59,9 @@ def _samples(study: TauStudy, tables: Tables) -> Section:
     counts = [
         Column("generated", "Before the cuts"),
         Column("selected", "Selected"),
-        number("acceptance", "Acceptance"),
+        measured("acceptance", "Acceptance"),
     ]
-    columns = [CHANNEL, Column("detector", "Pions"), *counts]
+    columns = [CHANNEL, DETECTOR, *counts]
     content.append(Table("samples", "The test samples.", columns, where(tables["samples"], split="test")))
 
     chosen = [row for row in tables["models"] if row["choice"]]

@@ -1,19 +1,23 @@
 """The paper's tables and figures."""
 
 from functools import partial
-from typing import Any
 
+from yukawalab.analyses.tau_cp.baseline.histograms import ChannelHistograms, Panel
+from yukawalab.analyses.tau_cp.baseline.network import PAPER_NETWORK
 from yukawalab.analyses.tau_cp.report import figures
-from yukawalab.analyses.tau_cp.report.layout import CHANNEL, number, where
+from yukawalab.analyses.tau_cp.report.layout import where
 from yukawalab.analyses.tau_cp.report.paper_values import published_auc
+from yukawalab.analyses.tau_cp.result_tables import CHANNEL
 from yukawalab.config.tau import TauStudy
 from yukawalab.report.content import Column, Figure, Row, Section, Table, Tables
+from yukawalab.report.result_table import measured
 from yukawalab.report.tables import cell
 
 
 def _paper_rows(study: TauStudy, tables: Tables, cells: dict[str, dict[str, str]]) -> list[Row]:
     """A row for each network's features. `cells` maps a column to the row of `auc` that fills it."""
-    networks, rows = where(tables["auc"], method="paper-nn"), []
+    networks = where(tables["auc"], method=PAPER_NETWORK.name)
+    rows = []
     for channel, features in dict.fromkeys((str(row["channel"]), str(row["inputs"])) for row in networks):
         row: Row = {"channel": channel, "inputs": features}
         for column, labels in cells.items():
@@ -41,12 +45,12 @@ def table_1(study: TauStudy, tables: Tables) -> Section:
     columns = [
         CHANNEL,
         Column("inputs", "Features"),
-        number("exact", "Exact"),
+        measured("exact", "Exact"),
         Column("exact_paper", "Paper", format=".4f"),
-        number("smeared", "Smeared"),
+        measured("smeared", "Smeared"),
         Column("smeared_syst", "± smearing", format=".5f"),
         Column("smeared_paper", "Paper", format=".4f"),
-        number("crossed", "Smeared-trained on exact"),
+        measured("crossed", "Smeared-trained on exact"),
     ]
     sizes = study.sizes
     caption = (
@@ -70,7 +74,7 @@ def table_1(study: TauStudy, tables: Tables) -> Section:
     ]
     summary = (
         f"With {column} pions, the paper's network separates a scalar from a pseudoscalar with an AUC of up to "
-        + " and ".join(f"{cell(row, number(column, ''))} in {row['channel']}" for row in leaders)
+        + " and ".join(f"{cell(row, measured(column, ''))} in {row['channel']}" for row in leaders)
         + "."
     )
     return Section(
@@ -87,7 +91,7 @@ def table_2(study: TauStudy, tables: Tables) -> Section:
     columns = [CHANNEL, Column("inputs", "Features")]
     for name in currents:
         columns += [
-            number(name, figures.CURRENT_LABELS[name]),
+            measured(name, figures.CURRENT_LABELS[name]),
             Column(f"{name}_paper", "Paper", format=".3f"),
         ]
     caption = (
@@ -98,8 +102,8 @@ def table_2(study: TauStudy, tables: Tables) -> Section:
     return Section("Other three-pion currents", [Table("table-2", caption, columns, _paper_rows(study, tables, cells))])
 
 
-def paper_figures(study: TauStudy, histograms: dict[str, Any]) -> Section:
-    def figure(ordinal: int, caption: str, panels: dict[str, Any]) -> Figure:
+def paper_figures(study: TauStudy, histograms: dict[str, ChannelHistograms]) -> Section:
+    def figure(ordinal: int, caption: str, panels: list[Panel]) -> Figure:
         return Figure(
             f"figure-{ordinal}",
             f"Figure {ordinal}. {caption}",
@@ -111,7 +115,7 @@ def paper_figures(study: TauStudy, histograms: dict[str, Any]) -> Section:
         if channel in histograms:
             caption = f"Acoplanarities in {channel}, for y₁y₂ > 0. Every pair of candidate planes makes an entry."
             content.append(figure(ordinal, caption, histograms[channel]["acoplanarities"]))
-    scores = {title: panel for channel in histograms.values() for title, panel in channel["scores"].items()}
+    scores = [panel for channel in histograms.values() for panel in channel["scores"]]
     return Section(
         "Distributions",
         [*content, figure(4, f"The score of the {study.paper.feature_sets[0]} network.", scores)],

@@ -1,7 +1,7 @@
 """The AUCs that arXiv:1706.07983 prints. They appear only beside ours, labelled as the paper's."""
 
 FEATURE_SETS = ("phi+4vec+y+m", "phi+4vec+y", "phi+4vec+m", "4vec", "phi+4vec", "phi+y+m", "phi+y")
-ORACLE = 0.782
+ORACLE_AUC = 0.782
 
 _TABLE_1 = {
     ("a1-rho", "exact"): (0.6035, 0.5965, 0.6037, 0.5971, 0.5971, 0.5927, 0.5819),

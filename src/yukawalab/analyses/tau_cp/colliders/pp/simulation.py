@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
+from yukawalab.analyses.tau_cp.variables import TRUE_DECAYS
 from yukawalab.arrays import Floats
 from yukawalab.config.tau import Inputs, PionDetector, PionLevel, Production, Selection
 from yukawalab.detector.pions import measure, twisted
@@ -62,7 +63,7 @@ def reweighted(taus: tuple[TrueTaus, TrueTaus], current: str, others: Sequence[s
 
     columns: Columns = {}
     if others:
-        generated = coefficients_and_density(current)[1]
+        _, generated = coefficients_and_density(current)
         for other in others:
             coefficients, density = coefficients_and_density(other)
             ratio = np.divide(density, generated, out=np.zeros_like(density), where=generated > 0)
@@ -74,7 +75,8 @@ def flights(truth: Columns, channel: str, rng: Generator) -> Columns:
     """The taus' decay vertices, drawn from the lifetime where a file gives none."""
     columns: Columns = {}
     for name, tau in zip(table.TAUS, table.true_pair(truth, channel), strict=True):
-        names, momentum = table.vertex_names(table.TRUE + name), tau.products.sum(axis=1) + tau.neutrino
+        names = table.vertex_names(table.TRUE + name)
+        momentum = tau.products.sum(axis=1) + tau.neutrino
         vertex = momentum * rng.exponential(TAU_DECAY_LENGTH / TAU_MASS, (len(momentum), 1))
         if names[0] in truth:
             given = table.stacked(truth, names)
@@ -86,7 +88,7 @@ def flights(truth: Columns, channel: str, rng: Generator) -> Columns:
 def detect(truth: Columns, channel: str, card: PionDetector, detector: PionLevel, rng: Generator) -> Columns:
     """The measured columns in place of the true ones."""
     pairs = measure(table.true_pair(truth, channel), table.true_vertices(truth), card, detector, rng)
-    return table.measured_columns(pairs) | {name: truth[name] for name in truth if not name.startswith(table.TRUE)}
+    return table.measured_columns(pairs) | {name: truth[name] for name in truth if name not in TRUE_DECAYS}
 
 
 def selected(events: Columns, channel: str, selection: Selection) -> Columns:

@@ -1,22 +1,17 @@
-"""What a model file says about itself. Networks keep it beside their weights; other models are only this."""
+"""What a model takes for granted about the events that it is given. Its file keeps this."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.config.tau import Inputs, Measurement, PionDetector, PionLevel, TauStudy
 from yukawalab.detector.pions import resolutions
 from yukawalab.events.shards import Columns
-from yukawalab.learning.networks import read_notes
 from yukawalab.tau.measured import MeasuredPairs, Resolutions
 
 
 @dataclass(frozen=True)
 class Assumptions:
-    """What a model takes for granted about the events that it is given."""
-
     channel: str
     inputs: Inputs
     detector: PionLevel
@@ -25,7 +20,7 @@ class Assumptions:
     current: str
 
     @classmethod
-    def of(cls, study: TauStudy, channel: str, measurement: Measurement) -> "Assumptions":
+    def of(cls, study: TauStudy, channel: str, measurement: Measurement) -> Self:
         higgs_mass = study.production.higgs_mass
         return cls(channel, measurement.inputs, measurement.detector, study.detector, higgs_mass, study.current)
 
@@ -37,21 +32,12 @@ class Assumptions:
         return vars(self) | {"card": self.card.model_dump()}
 
     @classmethod
-    def from_notes(cls, notes: dict[str, Any]) -> "Assumptions":
-        card = PionDetector.model_validate(notes["card"])
+    def from_notes(cls, notes: dict[str, Any]) -> Self:
         return cls(
-            notes["channel"], Inputs(notes["inputs"]), notes["detector"], card, notes["higgs_mass"], notes["current"]
+            channel=notes["channel"],
+            inputs=Inputs(notes["inputs"]),
+            detector=notes["detector"],
+            card=PionDetector.model_validate(notes["card"]),
+            higgs_mass=notes["higgs_mass"],
+            current=notes["current"],
         )
-
-
-def write_json(path: Path, content: object) -> None:
-    path.write_text(json.dumps(content), encoding="utf-8")
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
-
-
-def model_notes(path: Path) -> dict[str, Any]:
-    """Every model has `method`, `channel` and `inputs`."""
-    return dict(read_json(path)) if path.suffix == ".json" else read_notes(path)
