@@ -18,15 +18,18 @@ import numpy as np
 from benchmarks.tau_tools import rate
 from yukawalab import api
 from yukawalab.analyses.tau_cp import columns as table
-from yukawalab.analyses.tau_cp.estimators.estimation import estimate
-from yukawalab.analyses.tau_cp.estimators.integral_model import integral_columns, stored_spectrum
-from yukawalab.analyses.tau_cp.estimators.model_files import Assumptions, model_notes
+from yukawalab.analyses.tau_cp.estimators.assumptions import Assumptions
+from yukawalab.analyses.tau_cp.estimators.estimation import StoredModel, estimate
+from yukawalab.analyses.tau_cp.estimators.integral import integral_columns, stored_spectrum
+from yukawalab.analyses.tau_cp.estimators.standalone import STANDALONE_NETWORK
 from yukawalab.analyses.tau_cp.fit.evaluation import hypothesis_weights
-from yukawalab.analyses.tau_cp.trained import run_tables
 from yukawalab.config.tau import PAPER_CHANNELS
 from yukawalab.events.shards import read_columns
 from yukawalab.inference.auc import weighted_auc
+from yukawalab.learning.stored import model_notes
+from yukawalab.tau.higgs_spectrum import spectrum_constraint
 from yukawalab.tau.integral.neutrinos import integrate_neutrinos
+from yukawalab.workflow.results import read_results
 
 INPUTS = "pions+met+ip"
 DRAWS = (32, 64)
@@ -58,7 +61,8 @@ def loss(found, converged):
 def integral(events, model):
     notes, few = model_notes(model), first(events, CONVERGED_EVENTS)
     measured = Assumptions.from_notes(notes).measured(few)
-    converged = integrate_neutrinos(*measured, stored_spectrum(notes), notes["current"], 512, 24).coefficients
+    constraint = spectrum_constraint(stored_spectrum(notes), *measured)
+    converged = integrate_neutrinos(*measured, constraint, notes["current"], 512, 24).coefficients
     for draws in DRAWS:
         settings = notes | {"samples": draws}
         below, error = loss(table.stacked(integral_columns(few, settings), table.COEFFICIENTS), converged)
@@ -70,16 +74,17 @@ def network(events, model, aucs):
     channel = model_notes(model)["channel"]
     labels = {"channel": channel, "inputs": INPUTS, "current": "std"}
     auc = {row["method"]: row["auc"] for row in aucs if labels.items() <= row.items()}
-    speed = rate(lambda count: estimate(first(events, count), model), 200_000)
+    speed = rate(lambda count: estimate(first(events, count), StoredModel(STANDALONE_NETWORK, model)), 200_000)
     print(f"{channel} network: {speed:,.0f} events/s, {auc['best'] - auc['network']:.4f} below best")
 
 
 def main(directory):
+    _, tables = read_results(directory)
     for channel in PAPER_CHANNELS:
         events = read_columns([directory / f"events/{channel}/smeared/test-0.parquet"])
         models = directory / f"models/{channel}/smeared"
         integral(events, models / f"integral.{INPUTS}.json")
-        network(events, models / f"network.{INPUTS}.safetensors", run_tables(directory)["auc"])
+        network(events, models / f"network.{INPUTS}.safetensors", tables["auc"])
 
 
 if __name__ == "__main__":

@@ -45,8 +45,8 @@ def main(folder, events):
     )
     for epochs in OUR_EPOCHS:
         ours, loss, _ = trained(folder, replace(PAPER, schedule="one-cycle", epochs=epochs, dropouts=[0.1]))
-        share = ours / (seconds * epoch / PAPER.epochs)
-        print(f"ours, {epochs} epochs: loss {loss:.5f}, {ours:.0f} s, {share:.2f} of the time to that best epoch")
+        fraction = ours / (seconds * epoch / PAPER.epochs)
+        print(f"ours, {epochs} epochs: loss {loss:.5f}, {ours:.0f} s, {fraction:.2f} of the time to that best epoch")
         if loss <= target:
             break
 

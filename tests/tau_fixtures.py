@@ -1,5 +1,9 @@
+import os
+import pickle
+
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from yukawalab import api
 from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
@@ -32,19 +36,36 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def paper(run, tmp_path_factory):
+def once(tmp_path_factory):
+    """Calls `make(folder)` in the first test process that asks, and hands its result to the others."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+
+    def made(name, make):
+        result = shared / f"{name}.pickle"
+        with FileLock(shared / f"{name}.lock"):
+            if not result.exists():
+                result.write_bytes(pickle.dumps(make(shared / name)))
+        return pickle.loads(result.read_bytes())
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def paper(run, once):
     settings = {
         "paper.feature_sets": ["phi+y+m", "phi+y"],
         "sizes.paper_dropouts": [0.1, 0.3],
         "sizes.paper_epochs_a1_a1": 2,
     }
-    return run("tau-cp-paper", tmp_path_factory.mktemp("paper"), settings)
+    return once("tau-paper", lambda folder: run("tau-cp-paper", folder, settings))
 
 
 @pytest.fixture(scope="session")
-def best(run, tmp_path_factory):
+def best(run, once):
     settings = {"channels": ["pi-pi", "a1-rho"], "paper.detectors": ["smeared"], "sizes.network_epochs": 20}
-    return run("tau-cp", tmp_path_factory.mktemp("best"), settings)
+    return once("tau-best", lambda folder: run("tau-cp", folder, settings))
 
 
 @pytest.fixture(scope="session")
@@ -54,8 +75,8 @@ def read():
 
 
 @pytest.fixture(scope="session")
-def higgs():
-    return generate_higgs(Production(), 6000, seed=1)
+def higgs(once):
+    return once("higgs-momenta", lambda _: generate_higgs(Production(), 6000, seed=1))
 
 
 @pytest.fixture(scope="session")

@@ -17,11 +17,11 @@ import numpy as np
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
 from yukawalab.analyses.tau_cp.estimators.estimation import estimate
-from yukawalab.analyses.tau_cp.estimators.model_files import read_json
 from yukawalab.analyses.tau_cp.fit.mixing_angle import bin_index, information
 from yukawalab.analyses.tau_cp.fit.toys import fit_counts, wrapped
-from yukawalab.analyses.tau_cp.training import models_of
-from yukawalab.analyses.tau_cp.trials import is_fitted, trials_of
+from yukawalab.analyses.tau_cp.json_files import read_json
+from yukawalab.analyses.tau_cp.trained import chosen_models
+from yukawalab.analyses.tau_cp.trials import result_file
 from yukawalab.config.load import load_study
 from yukawalab.generation.higgs_production import gluon_fusion_settings
 from yukawalab.generation.pythia import start_pythia
@@ -67,10 +67,10 @@ def pythia_events(production, phi, events, seed):
 
 def binned(directory, study, channel, truth, seed):
     """The events' counts in the run's bins, and its templates scaled to as many events."""
-    (model,) = (model for model in models_of(study, channel) if is_fitted(study, model))
-    stored = read_json(directory / trials_of(study, model)[0].templates.output)
-    events = observe(truth, channel, study.detector, model.trained_on, study.selection, seed)
-    predicted = table.stacked(estimate(events, directory / model.task.output), table.COEFFICIENTS)
+    name, models = chosen_models(study, directory, None)
+    stored = read_json(directory / result_file(channel, name, name.trained_on, "templates"))
+    events = observe(truth, channel, study.detector, name.trained_on, study.selection, seed)
+    predicted = table.stacked(estimate(events, models[channel]), table.COEFFICIENTS)
     templates = np.array(stored["templates"]["nominal"])
     index = np.array(stored["bins"])[bin_index(predicted, np.array(stored["edges"]))]
     return np.bincount(index, minlength=templates.shape[1]), templates * len(index) / templates[..., 0].sum()

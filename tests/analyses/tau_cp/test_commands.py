@@ -12,14 +12,19 @@ import uproot
 
 from yukawalab import api
 from yukawalab.analyses.tau_cp import columns as table
-from yukawalab.analyses.tau_cp.estimators.estimation import NO_EXACT_SOLUTION, estimate
+from yukawalab.analyses.tau_cp.estimators.best import BEST
+from yukawalab.analyses.tau_cp.estimators.estimation import NO_EXACT_SOLUTION, StoredModel, estimate
 from yukawalab.analyses.tau_cp.files.events import OTHER_CHANNEL
 from yukawalab.analyses.tau_cp.fit.mixing_angle import bin_index
 from yukawalab.errors import InputError
 from yukawalab.events.shards import read_columns, write_columns
 from yukawalab.inference.auc import weighted_auc
 
-BEST = "models/{}/smeared/best.pions+met+ip.safetensors"
+pytestmark = pytest.mark.whole_run
+
+
+def best_model(result, channel):
+    return StoredModel(BEST, result.directory / f"models/{channel}/smeared/best.pions+met+ip.safetensors")
 
 
 def shard(result, channel="a1-rho", folder="smeared"):
@@ -61,12 +66,10 @@ def test_rows_of_any_channel_and_order_keep_their_place(best, ntuple, apply):
     names = ntuple | swapped
     mixed = {name: np.stack([part.get(name, np.full(300, np.nan)) for part in parts], axis=1).ravel() for name in names}
     found = apply(mixed)
-    expected = coefficients(estimate(ntuple, best.directory / BEST.format("a1-rho")))
+    expected = coefficients(estimate(ntuple, best_model(best, "a1-rho")))
     for start in (0, 1):
         np.testing.assert_allclose(coefficients(found)[start::5], expected, atol=1e-5)
-    np.testing.assert_allclose(
-        found["score"][2::5], estimate(pions, best.directory / BEST.format("pi-pi"))["score"], atol=1e-5
-    )
+    np.testing.assert_allclose(found["score"][2::5], estimate(pions, best_model(best, "pi-pi"))["score"], atol=1e-5)
     for start in (3, 4):
         assert set(found["status"][start::5]) == {OTHER_CHANNEL}
         assert np.isnan(found["score"][start::5]).all()
@@ -200,7 +203,7 @@ def test_the_pyhf_workspace_gives_the_runs_scan(best, exported):
 
 def test_the_exported_bins_put_events_where_the_templates_have_them(best, exported):
     events, bins = read_columns([shard(best)]), json.loads((exported / "bins.json").read_text())["a1_rho"]
-    predicted = coefficients(estimate(events, best.directory / BEST.format("a1-rho")))
+    predicted = coefficients(estimate(events, best_model(best, "a1-rho")))
     index = np.array(bins["bins"])[bin_index(predicted, np.array(bins["ring_edges"]))]
     counts = np.bincount(index, events["c0"] + events["c_sin"])
     with uproot.open(exported / "shapes.root") as shapes:

@@ -15,7 +15,7 @@ from yukawalab.tau import decay_higgs, generate_decays, polarimeter, spin_weight
 from yukawalab.tau.decays.currents import hadronic_current
 from yukawalab.tau.modes import CURRENTS, MODES, STD, TAU_MASS
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 2**32)
 momenta = st.lists(st.floats(-300, 300), min_size=3, max_size=3).map(np.array)

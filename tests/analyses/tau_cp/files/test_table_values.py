@@ -59,6 +59,7 @@ def sample(run, tmp_path):
     ("ending", "factor", "message"),
     [("_p", 1e3, 'momentum_unit = "MeV"'), ("_p", 1e-3, 'momentum_unit = "GeV"'), ("_ip_", 1e3, "tables.length_unit")],
 )
+@pytest.mark.whole_run
 def test_the_wrong_unit_is_named(measured, write, features, sample, ending, factor, message):
     path = write({name: values * factor if name[:-1].endswith(ending) else values for name, values in measured.items()})
     for command in (features, sample):
@@ -101,6 +102,7 @@ def test_weights_are_not_dropped(measured, write, features, sample):
         sample(weighted, write(measured, "plain.csv"))
 
 
+@pytest.mark.whole_run
 def test_a_skim_cannot_add_weight(truth, card, write, sample):
     many = table.take(truth, np.arange(2000) % 40)
     events = observe(many, "rho-pi", card, "smeared", Selection(tau_pt=0, pion_pt=0), seed=1)
@@ -108,6 +110,7 @@ def test_a_skim_cannot_add_weight(truth, card, write, sample):
         sample(write(events), sum_weights={"rho-pi": 1000})
 
 
+@pytest.mark.whole_run
 def test_pairs_of_another_mass_are_no_sample(truth, write, run, tmp_path):
     sample = {"files": [str(write(truth))], "spin": "uncorrelated"}
     with pytest.raises(InputError, match="the pair's mass is over"):

@@ -6,11 +6,14 @@ import pytest
 
 from yukawalab.analyses.tau_cp.columns import UNUSABLE
 from yukawalab.analyses.tau_cp.estimators.estimation import estimate
-from yukawalab.analyses.tau_cp.stages import needs
+from yukawalab.analyses.tau_cp.resources import needs
+from yukawalab.analyses.tau_cp.trained import chosen_models, trained_models
 from yukawalab.config.load import load_study
 from yukawalab.errors import InputError
 from yukawalab.events.shards import read_columns
 from yukawalab.formats.rows import OK
+
+pytestmark = pytest.mark.whole_run
 
 
 def one(rows, **values):
@@ -78,10 +81,10 @@ def test_the_scan_and_the_toys_agree_with_the_information(best):
 
 def events_and_models(result):
     events = read_columns([result.directory / "events/a1-rho/smeared/test-0.parquet"])
-    rows = [row for row in result.tables["models"] if (row["channel"], row["trained_on"]) == ("a1-rho", "smeared")]
-    return {name: values[:200].copy() for name, values in events.items()}, [
-        result.directory / row["file"] for row in rows
+    models = [
+        by_channel for name, by_channel in trained_models(result.directory).items() if name.trained_on == "smeared"
     ]
+    return {name: values[:200].copy() for name, values in events.items()}, [each["a1-rho"] for each in models]
 
 
 def test_no_model_sees_the_truth(best, paper):
@@ -119,7 +122,7 @@ def test_a_missing_input_is_named(best):
     events = events_and_models(best)[0]
     del events["tau1_pi2_ip_y"]
     with pytest.raises(InputError, match="no column tau1_pi2_ip_y"):
-        estimate(events, best.directory / "models/a1-rho/smeared/best.pions+met+ip.safetensors")
+        estimate(events, chosen_models(load_study("tau-cp"), best.directory, None)[1]["a1-rho"])
 
 
 def test_the_estimate_of_the_disk_is_on_the_safe_side_and_near(best, paper):
@@ -138,23 +141,6 @@ def test_cuts_that_leave_nothing_stop_the_run_before_training(run, tmp_path):
     with pytest.raises(InputError, match="loosen the cuts"):
         run("tau-cp-paper", tmp_path, {"channels": ["rho-rho"], "selection.tau_pt": 2000})
     assert not (tmp_path / "models").exists()
-
-
-@pytest.mark.parametrize(
-    ("study", "overrides", "message"),
-    [
-        ("tau-cp", {"channels": ["rho-a1"]}, "choose from pi-pi, rho-pi, rho-rho, a1-pi, a1-rho"),
-        ("tau-cp", {"channels": ["a1-a1", "a1-a1"]}, "listed twice"),
-        ("tau-cp", {"current": "cleo"}, "'std', 'alt', 'bbr' or 'rchl'"),
-        ("tau-cp", {"channels": ["a1_1p-rho"]}, "drop rchl"),
-        ("tau-cp", {"detector": "lhc-pions"}, "needs detector.missing_pt"),
-        ("tau-cp", {"fit.measurement": "all"}, "exact, pions, met, full"),
-        ("tau-cp-paper", {"channels": ["pi-pi"]}, "use tau-cp"),
-    ],
-)
-def test_bad_settings_name_the_fix(study, overrides, message):
-    with pytest.raises(InputError, match=message):
-        load_study(study, overrides)
 
 
 def test_taus_that_pythia_decayed_give_their_angle(best):

@@ -9,7 +9,6 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.simulation import observe
 from yukawalab.analyses.tau_cp.files.samples import NO_WEIGHT, tauspinner_coefficients
 from yukawalab.analyses.tau_cp.fit.mixing_angle import harmonics
-from yukawalab.config.load import load_study
 from yukawalab.config.tau import Selection
 from yukawalab.errors import InputError
 from yukawalab.events.shards import read_columns, write_columns
@@ -63,6 +62,7 @@ def assert_as_generated(result, best):
         assert ours[error] < 0.1 * ours[value]
 
 
+@pytest.mark.whole_run
 def test_a_sample_generated_at_an_angle_is_reweighted_to_every_other(truth, study_of, best):
     spin = table.stacked(truth, table.COEFFICIENTS) @ harmonics(math.radians(30))
     kept = table.take(truth, 2 * np.random.default_rng(1).random(len(spin)) < spin)
@@ -79,6 +79,7 @@ def test_a_sample_generated_at_an_angle_is_reweighted_to_every_other(truth, stud
     assert "<b>mine" not in result.report.read_text()
 
 
+@pytest.mark.whole_run
 def test_a_skimmed_ntuple_with_tauspinner_and_negative_weights(truth, card, study_of, best):
     events = observe(truth, "rho-a1", card, "smeared", Selection(), seed=1)
     c0, c_cos, c_sin = (events.pop(name) for name in table.COEFFICIENTS)
@@ -127,6 +128,7 @@ def test_the_sign_of_tauspinners_angle_on_one_of_its_own_events():
     assert ours[2] < -0.015
 
 
+@pytest.mark.whole_run
 def test_a_tuple_weight_is_no_event_weight(samples, run, tmp_path):
     sample = {"files": [str(samples / "tauola-a1-a1*")], "spin": "uncorrelated"}
     settings = {
@@ -147,27 +149,10 @@ def test_a_tuple_weight_is_no_event_weight(samples, run, tmp_path):
         )
 
 
+@pytest.mark.whole_run
 def test_files_without_the_channel_or_the_spin_say_so(truth, card, study_of):
     with pytest.raises(InputError, match="too few a1-a1 events"):
         study_of([table.take(truth, slice(100))], LEAN | {"channels": ["a1-a1"]}, spin="uncorrelated")
     events = observe(table.take(truth, slice(100)), "rho-a1", card, "smeared", Selection(), seed=1)
     with pytest.raises(InputError, match="says nothing of the taus' spin"):
         study_of([{name: events[name] for name in events if name != "c0"}], spin="uncorrelated", reconstructed=True)
-
-
-@pytest.mark.parametrize(
-    ("samples", "message"),
-    [
-        ({"a": {}}, r"samples\.a\.spin"),
-        ({"a": {"spin": "correlated"}}, "set phi_degrees"),
-        (
-            {"a": {"spin": "uncorrelated"}, "b": {"spin": "uncorrelated", "channels": ["a1-a1"]}},
-            "another sample has a1-a1",
-        ),
-        ({"a": {"spin": "uncorrelated", "channels": ["a1_1p-pi"]}}, "add a1_1p-pi to the channels"),
-        ({"a": {"spin": "uncorrelated", "reconstructed": True, "tauspinner_degrees": 90.0}}, "between even and odd"),
-    ],
-)
-def test_a_sample_must_declare_itself(samples, message):
-    with pytest.raises(InputError, match=message):
-        load_study("tau-cp", {"samples": {name: {"files": ["x"]} | each for name, each in samples.items()}})

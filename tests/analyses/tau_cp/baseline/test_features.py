@@ -5,58 +5,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from yukawalab.analyses.tau_cp.baseline.features import paper_features
-from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
-from yukawalab.config.tau import Selection
-from yukawalab.detector.pions import measure, resolutions
-from yukawalab.tau import decay_higgs
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus
 from yukawalab.tau.modes import MODES
 
 EVERYTHING = "phi+4vec+y+m"
-
-
-def spherical(momenta):
-    pt = np.hypot(momenta[:, 0], momenta[:, 1])
-    return {
-        "theta": np.arctan2(pt, momenta[:, 2]),
-        "phi": np.arctan2(momenta[:, 1], momenta[:, 0]),
-        "1/p": 1 / np.linalg.norm(momenta, axis=1),
-        "eta": np.arcsinh(momenta[:, 2] / pt),
-        "pt": pt,
-    }
-
-
-def width(values):
-    return np.diff(np.quantile(values, [0.15866, 0.84134]))[0] / 2
-
-
-def test_the_smearing_has_the_papers_widths(higgs, card):
-    rng = np.random.default_rng(1)
-    decays = decay_higgs("rho-pi", np.resize(higgs, (40_000, 4)), -1, rng)
-    pairs = measure(decays.taus, decays.vertices, card, "smeared", rng)
-    true, seen = decays.taus[0].products, pairs.taus[0].pions
-    expected = [{"theta": 0.88e-3, "phi": 0.147e-3, "1/p": 4.83e-4}, {"eta": 0.0056, "phi": 0.012}]
-    for pion, widths in enumerate(expected):
-        for name, value in widths.items():
-            assert width(spherical(seen[:, pion])[name] - spherical(true[:, pion])[name]) == pytest.approx(
-                value, rel=0.03
-            )
-    assert width(spherical(seen[:, 1])["pt"] / spherical(true[:, 1])["pt"]) == pytest.approx(0.16, rel=0.03)
-    neutrinos = decays.taus[0].neutrino + decays.taus[1].neutrino
-    assert width(pairs.missing_pt - neutrinos[:, :2]) == pytest.approx(12, rel=0.03)
-
-
-def test_impact_vectors_reach_the_track_with_the_cards_error(higgs, card):
-    rng = np.random.default_rng(2)
-    decays = decay_higgs("rho-pi", higgs, -1, rng)
-    pairs = measure(decays.taus, decays.vertices, card, "exact", rng)
-    track, impact = pairs.taus[1].pions[:, 0], pairs.taus[1].impacts[:, 0]
-    np.testing.assert_allclose(np.sum(track * impact, axis=1), 0, atol=1e-9)
-    miss = np.linalg.norm(np.cross(impact - decays.vertices[1], track), axis=1) / np.linalg.norm(track, axis=1)
-    sigma = np.hypot(0.020, 0.080 / spherical(track)["pt"])
-    assert np.mean((miss / sigma) ** 2) == pytest.approx(2, rel=0.05)
-    np.testing.assert_allclose(resolutions(pairs, card, "exact").taus[1].impacts[:, 0], sigma)
-    assert not pairs.taus[0].impacts[:, 1].any()
 
 
 def rho_pair(first, second):
@@ -65,12 +17,6 @@ def rho_pair(first, second):
         for charge, pions in ((-1, first), (1, second))
     )
     return MeasuredPairs(tuple(taus), None)
-
-
-def test_each_cut_acts():
-    pairs = rho_pair([[23, 0, 40], [2, 0, 4]], [[-30, 0, 0], [-10, 1, 0]])
-    cuts = [{}, {"tau_pt": 26.0}, {"pion_pt": 2.5}, {"tau_eta": 1.3}, {"tau_eta": 1.4}]
-    assert [passes(pairs, Selection(**cut))[0] for cut in cuts] == [True, False, False, False, True]
 
 
 @pytest.mark.parametrize("degrees", [30, 135, 250])

@@ -85,7 +85,8 @@ def test_taus_conserve_momentum_and_fly_for_their_lifetime(higgs):
 
 
 @pytest.mark.parametrize("current", ["std", "rchl"])
+@pytest.mark.whole_run
 def test_spectra_agree_with_tauola(current):
-    script = Path(__file__).parents[2] / "validation" / "tau_tauola.py"
+    script = Path(__file__).parents[3] / "validation" / "tau_tauola.py"
     result = subprocess.run([sys.executable, script, current, "8000"], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -177,6 +177,7 @@ def pythia_events():
     return events
 
 
+@pytest.mark.whole_run
 def test_pythias_taus_show_their_mixing_angle_in_every_mode(pythia_events, weights_of):
     events = [[[*row[:3].astype(int), row[3:7]] for row in rows] for rows in pythia_events]
     found, status = weights_of(events)
@@ -207,7 +208,9 @@ def test_hepmc_in_mev_gives_the_same_as_lhe(weights_of, tmp_path, read):
 @pytest.mark.parametrize("channel", ["a1-rho", "a1-a1"])
 def test_tauolas_own_files(samples, channel, tmp_path, read):
     found = read(api.spin_weights(samples / f"tauola-{channel}.outTUPLE_labFrame", tmp_path / "out.parquet"))
-    reference = np.genfromtxt(Path(__file__).parent / f"data/tauola-{channel}-weights.csv", delimiter=",", names=True)
+    reference = np.genfromtxt(
+        Path(__file__).parents[2] / f"tau/data/tauola-{channel}-weights.csv", delimiter=",", names=True
+    )
     distance = np.max([np.abs(found[name] - reference[name]) for name in table.COEFFICIENTS], axis=0)
     assert np.mean(distance < 0.01) >= 0.99
 

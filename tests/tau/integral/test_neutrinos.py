@@ -41,12 +41,14 @@ def auc(predicted, true):
         ("a1-a1", "pions+met+ip", 0.692),
     ],
 )
+@pytest.mark.whole_run
 def test_exact_pions_reach_the_known_limits(simulate, integrate, channel, inputs, expected):
     pairs, true = simulate(channel, 80_000, "exact", inputs)
     assert auc(integrate(pairs, "exact", samples=24).coefficients, true) == pytest.approx(expected, abs=0.006)
 
 
 @pytest.mark.parametrize("channel", ["pi-pi", "a1-rho", "a1_1p-pi"])
+@pytest.mark.whole_run
 def test_the_answer_is_the_mean_of_the_truth(simulate, integrate, channel):
     """A wrong likelihood, Jacobian or sign would move the slope of truth against prediction off 1."""
     pairs, true = simulate(channel, 40_000)
@@ -55,6 +57,7 @@ def test_the_answer_is_the_mean_of_the_truth(simulate, integrate, channel):
     assert slopes == pytest.approx([1, 1, 1], abs=0.07)
 
 
+@pytest.mark.whole_run
 def test_the_default_sampling_is_near_convergence(simulate, integrate):
     pairs = simulate("a1-rho", 2000)[0]
     converged = integrate(pairs, samples=512, nodes=24).coefficients
