@@ -154,7 +154,7 @@ class TauFiles(Settings):
 class Measurement(Settings):
     detector: PionLevel
     """Whether the pions are exact or smeared. Missing p_T and impact parameters are always smeared."""
-    inputs: Inputs
+    inputs: Inputs = Field(strict=False)  # a study file gives its spelling
     """What is measured: pions, pions+met or pions+met+ip."""
     standalone: bool = False
     """Also train the network that needs no neutrino integral when it is applied."""

@@ -34,7 +34,7 @@ def test_a_new_method_needs_one_file_and_one_line(run, read, tmp_path, monkeypat
     result = run("tau-cp", tmp_path / "run", ONE_MEASUREMENT)
     sigma = {row["method"]: row["sigma_degrees"] for row in result.tables["mixing_angle"]}
     assert sigma["toy"] == pytest.approx(sigma["acoplanarity"], rel=0.1)
-    assert "<td>toy</td>" in result.report.read_text()
+    assert ">toy</td>" in result.report.read_text()
 
     events = result.directory / "events/rho-rho/smeared/test-0.parquet"
     scores = read(api.apply(result.directory, events, tmp_path / "scores.parquet", model="toy"))
