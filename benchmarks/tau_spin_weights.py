@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.tau_tools import command_cost, rate
 from yukawalab import api
 from yukawalab.analyses.tau_cp import columns as table
-from yukawalab.config.tau import PAPER_CHANNELS, Production
+from yukawalab.config.tau import PAPER_CHANNELS, GluonFusion
 from yukawalab.generation.higgs_production import generate_higgs
 from yukawalab.tau import decay_higgs
 
@@ -20,7 +20,7 @@ EVENTS = 300_000
 
 
 def main(folder):
-    higgs, output = np.resize(generate_higgs(Production(), 1000, seed=1), (EVENTS, 4)), folder / "out.parquet"
+    higgs, output = np.resize(generate_higgs(GluonFusion(), 1000, seed=1), (EVENTS, 4)), folder / "out.parquet"
     for channel in PAPER_CHANNELS:
         decays = decay_higgs(channel, higgs, -1, np.random.default_rng(1))
         truth = table.truth_columns(decays.taus, decays.vertices)

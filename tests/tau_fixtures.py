@@ -8,7 +8,7 @@ from filelock import FileLock
 from yukawalab import api
 from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.config.load import load_study
-from yukawalab.config.tau import Production
+from yukawalab.config.tau import GluonFusion
 from yukawalab.detector.pions import measure
 from yukawalab.events.shards import read_columns
 from yukawalab.generation.higgs_production import generate_higgs
@@ -76,7 +76,7 @@ def read():
 
 @pytest.fixture(scope="session")
 def higgs(once):
-    return once("higgs-momenta", lambda _: generate_higgs(Production(), 6000, seed=1))
+    return once("higgs-momenta", lambda _: generate_higgs(GluonFusion(), 6000, seed=1))
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 import pytest
 
 from yukawalab.config.load import load_study
-from yukawalab.config.tau import Inputs
+from yukawalab.config.tau import InputSet
 from yukawalab.errors import InputError
 
 
@@ -9,7 +9,7 @@ def test_without_a_fit_the_main_measurement_is_the_one_with_all_the_inputs():
     spellings = {"a": "pions", "b": "pions+met+ip", "c": "pions+met"}
     measurements = {name: {"detector": "smeared", "inputs": inputs} for name, inputs in spellings.items()}
     study = load_study("tau-cp-paper", {"detector": "lhc-pions-met-ip", "measurements": measurements})
-    assert study.main_measurement.inputs is Inputs.WITH_IMPACTS
+    assert study.main_measurement.inputs is InputSet.WITH_IMPACTS
 
 
 @pytest.mark.parametrize(

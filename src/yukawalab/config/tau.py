@@ -22,7 +22,7 @@ CHANNELS = {
 PAPER_CHANNELS = ("rho-rho", "a1-rho", "a1-a1")
 
 
-class Inputs(StrEnum):
+class InputSet(StrEnum):
     """What is measured beside the pions. A member prints as it is spelt in a study file."""
 
     has_missing_pt: bool
@@ -39,13 +39,13 @@ class Inputs(StrEnum):
         member.has_impacts = has_impacts
         return member
 
-    def includes(self, other: "Inputs") -> bool:
+    def includes(self, other: "InputSet") -> bool:
         lacks_missing_pt = other.has_missing_pt and not self.has_missing_pt
         lacks_impacts = other.has_impacts and not self.has_impacts
         return not (lacks_missing_pt or lacks_impacts)
 
     @classmethod
-    def covering(cls, wanted: "Iterable[Inputs]") -> "Inputs":
+    def covering(cls, wanted: "Iterable[InputSet]") -> "InputSet":
         """The fewest inputs that include all of `wanted`."""
         wanted = list(wanted)
         return next(inputs for inputs in cls if all(inputs.includes(other) for other in wanted))
@@ -95,7 +95,7 @@ class PionDetector(Settings):
         return self.model_copy(update={name: factor * value for name, value in self if value is not None})
 
 
-class Production(Settings):
+class GluonFusion(Settings):
     energy: float = Field(default=13000.0, ge=1000, le=200_000)
     """Centre-of-mass energy of the protons, in GeV."""
     higgs_mass: float = Field(default=125.0, ge=50, le=500)
@@ -154,7 +154,7 @@ class TauFiles(Settings):
 class Measurement(Settings):
     detector: PionLevel
     """Whether the pions are exact or smeared. Missing p_T and impact parameters are always smeared."""
-    inputs: Inputs = Field(strict=False)  # a study file gives its spelling
+    inputs: InputSet = Field(strict=False)  # a study file gives its spelling
     """What is measured: pions, pions+met or pions+met+ip."""
     standalone: bool = False
     """Also train the network that needs no neutrino integral when it is applied."""
@@ -222,7 +222,7 @@ class TauStudy(Study[TauSizes]):
     """The three-pion current of the samples and of the neutrino integral: std, alt, bbr or rchl."""
     other_currents: Annotated[list[Current], Distinct] = Field(default_factory=list)
     """The test events are also reweighted to each of these."""
-    production: Production = Field(default_factory=Production)
+    production: GluonFusion = Field(default_factory=GluonFusion)
     """gg → H in Pythia."""
     detector: PionDetector
     """The detector card."""
@@ -251,12 +251,12 @@ class TauStudy(Study[TauSizes]):
         if self.fit:
             return self.measurements[self.fit.measurement]
         richest = (each for each in self.measurements.values() if each.inputs is self.all_inputs)
-        return next(richest, Measurement(detector=self.paper.detectors[0], inputs=Inputs.PIONS))
+        return next(richest, Measurement(detector=self.paper.detectors[0], inputs=InputSet.PIONS))
 
     @property
-    def all_inputs(self) -> Inputs:
+    def all_inputs(self) -> InputSet:
         """What any of the measurements needs."""
-        return Inputs.covering(each.inputs for each in self.measurements.values())
+        return InputSet.covering(each.inputs for each in self.measurements.values())
 
     def channels_of(self, sample: TauFiles) -> list[str]:
         return list(sample.channels or self.channels)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import Production
+from yukawalab.config.tau import GluonFusion
 from yukawalab.errors import YukawalabError
 from yukawalab.generation.pythia import start_pythia
 
@@ -12,7 +12,7 @@ _PROCESS_RECORD_HIGGS = 5
 _FAILURES_IN_A_ROW = 100
 
 
-def gluon_fusion_settings(production: Production) -> list[str]:
+def gluon_fusion_settings(production: GluonFusion) -> list[str]:
     """Initial-state showers and primordial k_T give the Higgs boson its p_T, so the later steps are off."""
     return [
         f"Beams:eCM = {production.energy}",
@@ -26,7 +26,7 @@ def gluon_fusion_settings(production: Production) -> list[str]:
     ]
 
 
-def generate_higgs(production: Production, events: int, seed: int) -> Floats:
+def generate_higgs(production: GluonFusion, events: int, seed: int) -> Floats:
     """Unweighted (E, px, py, pz), put on the mass shell: Pythia's width would only add noise."""
     pythia = start_pythia([*gluon_fusion_settings(production), "HadronLevel:all = off"], seed, "production")
     momenta = np.empty((events, 3))

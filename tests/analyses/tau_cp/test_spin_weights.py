@@ -13,7 +13,7 @@ from yukawalab import api
 from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.spin_weights import IMPOSSIBLE, NO_CURRENT, NOT_HIGGS, spin_weights
 from yukawalab.config.base import TableLayout
-from yukawalab.config.tau import Production
+from yukawalab.config.tau import GluonFusion
 from yukawalab.errors import InputError
 from yukawalab.events.record import Record, batch_rows
 from yukawalab.events.schema import offsets_from
@@ -152,7 +152,7 @@ def test_what_cannot_be_weighted_gets_a_reason_and_keeps_its_place(weights_of):
 @pytest.fixture(scope="module")
 def pythia_events():
     """All tau decays at φ = 45°, with radiation and decayed π0s: pdg, status, mother and E, px, py, pz, x, y, z."""
-    settings = [line for line in gluon_fusion_settings(Production()) if "FSR" not in line]
+    settings = [line for line in gluon_fusion_settings(GluonFusion()) if "FSR" not in line]
     settings += ["PartonLevel:ISR = off", "HiggsH1:parity = 4", f"HiggsH1:phiParity = {3 * math.pi / 4}"]
     pythia, events = start_pythia(settings, 1, "test"), []
     while len(events) < 3000:

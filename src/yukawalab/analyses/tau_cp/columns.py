@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from yukawalab.arrays import Floats, Ints, Mask
-from yukawalab.config.tau import Inputs
+from yukawalab.config.tau import InputSet
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns, write_columns
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
@@ -108,7 +108,7 @@ def error_names(tau: str, pions: int) -> list[str]:
     return [name for index in range(pions) for name in pion_error_names(tau, index)]
 
 
-def measured_names(channel: str, inputs: Inputs) -> list[str]:
+def measured_names(channel: str, inputs: InputSet) -> list[str]:
     names = [CHARGE]
     for tau, mode in zip(TAUS, channel_modes(channel), strict=True):
         names += [f"{tau}_mode", *pion_names(tau, mode.size)]
@@ -169,7 +169,7 @@ def measured_columns(pairs: MeasuredPairs) -> Columns:
     return columns
 
 
-def measured_pairs(columns: Columns, channel: str, inputs: Inputs) -> MeasuredPairs:
+def measured_pairs(columns: Columns, channel: str, inputs: InputSet) -> MeasuredPairs:
     """The inverse of `measured_columns`. It reads only the columns of `inputs`, and no truth."""
     charge = stacked(columns, [CHARGE])[:, 0]
     taus = []
@@ -220,7 +220,7 @@ def own_resolutions(columns: Columns, pairs: MeasuredPairs, card: Resolutions) -
     return Resolutions((first, second), _own_error(columns, MISSING_PT_ERROR, card.missing_pt))
 
 
-def is_usable(columns: Columns, channel: str, inputs: Inputs) -> Mask:
+def is_usable(columns: Columns, channel: str, inputs: InputSet) -> Mask:
     """Whether a row holds a measurement: finite values, a p_T for each pion, a charge, and sound errors."""
     pairs = measured_pairs(columns, channel, inputs)
     usable: Mask = np.abs(pairs.taus[0].charge) == 1

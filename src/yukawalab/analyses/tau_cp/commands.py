@@ -15,7 +15,7 @@ from yukawalab.analyses.tau_cp.estimators.standalone import STANDALONE_INPUTS, s
 from yukawalab.analyses.tau_cp.files import events as file_events
 from yukawalab.analyses.tau_cp.trained import chosen_models
 from yukawalab.analyses.tau_cp.variables import TABLE_VARIABLES
-from yukawalab.config.tau import PAPER_CHANNELS, Inputs, PionLevel, TauStudy
+from yukawalab.config.tau import PAPER_CHANNELS, InputSet, PionLevel, TauStudy
 from yukawalab.events.shards import Columns
 from yukawalab.formats.files import AnyFile
 from yukawalab.formats.rows import OK, STATUS, statuses
@@ -26,7 +26,7 @@ NO_WEIGHT = "the weight is empty or not finite"
 Computation = Callable[[Columns, str], Columns]  # on the usable measured events of a channel; it also gives a status
 
 
-def _result_names(channels: Sequence[str], inputs: Inputs, compute: Computation) -> list[str]:
+def _result_names(channels: Sequence[str], inputs: InputSet, compute: Computation) -> list[str]:
     """The columns that any of the channels gives, found by computing them for no events."""
     names: list[str] = []
     for channel in channels:
@@ -36,7 +36,7 @@ def _result_names(channels: Sequence[str], inputs: Inputs, compute: Computation)
 
 
 def _each_row(
-    study: TauStudy, file: AnyFile, channels: Sequence[str], detector: PionLevel, inputs: Inputs, compute: Computation
+    study: TauStudy, file: AnyFile, channels: Sequence[str], detector: PionLevel, inputs: InputSet, compute: Computation
 ) -> Iterator[Columns]:
     """Generated decays go through the study's detector first. Each batch has the columns of all the channels."""
     check_file(file, file_events.proton_beams(study.production.energy), TABLE_VARIABLES)
@@ -85,7 +85,7 @@ def features(study: TauStudy, file: AnyFile) -> Iterator[Columns]:
 def scorer(study: TauStudy, directory: Path, model: str | None) -> Callable[[AnyFile], Iterator[Columns]]:
     name, models = chosen_models(study, directory, model)
     any_channel = next(iter(models.values()))
-    inputs = Inputs(any_channel.open().notes["inputs"])
+    inputs = InputSet(any_channel.open().notes["inputs"])
 
     def scores(events: Columns, channel: str) -> Columns:
         return estimate(events, models[channel])

@@ -153,7 +153,7 @@ def _mixing_angle_tables(study: TauStudy, trials: list[Trial], samples: list[Row
 
     tables: Tables = {}
     for name, by_channel in templates.items():
-        channels = fitting.Channels(by_channel, fitting.channel_rates(samples, name.trained_on))
+        channels = fitting.ChannelTemplates(by_channel, fitting.channel_rates(samples, name.trained_on))
         labels: Row = {"method": name.method, "inputs": name.inputs, "detector": name.trained_on}
         tables.setdefault("mixing_angle", []).extend(fitting.precision_rows(channels, labels))
         if study.fit and name in fitted:

@@ -12,7 +12,7 @@ from pyhf_fits import pyhf_deviance
 
 from yukawalab.analyses.tau_cp.fit import mixing_angle
 from yukawalab.analyses.tau_cp.fit.cp_template import ExpectedScan, cp_template
-from yukawalab.analyses.tau_cp.fit.fitting import Channels, branching_ratio, precision_rows
+from yukawalab.analyses.tau_cp.fit.fitting import ChannelTemplates, branching_ratio, precision_rows
 from yukawalab.analyses.tau_cp.fit.toys import bin_fractions, fit_counts, run_toys, systematic_shift, wrapped
 from yukawalab.analyses.tau_cp.fit.workspace import write_likelihood
 from yukawalab.config.load import load_study
@@ -131,7 +131,7 @@ def test_pyhf_with_the_datacards_formulas_finds_the_closed_form_interval(nominal
 
 def test_events_that_a_method_cannot_use_dilute_its_combination(nominal):
     rates = {"rho-rho": 0.01, "pi-pi": 0.03}
-    own, combined = precision_rows(Channels({"rho-rho": {"nominal": nominal}}, rates), {})
+    own, combined = precision_rows(ChannelTemplates({"rho-rho": {"nominal": nominal}}, rates), {})
     assert combined["sigma_degrees"] == pytest.approx(2 * own["sigma_degrees"])
     assert branching_ratio("a1-rho") == pytest.approx(
         2 * math.sqrt(branching_ratio("a1-a1") * branching_ratio("rho-rho"))

@@ -14,7 +14,7 @@ from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL, Scored, hypothesis
 from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.analyses.tau_cp.json_files import write_json
 from yukawalab.arrays import Floats, Mask
-from yukawalab.config.tau import A1Y, Inputs
+from yukawalab.config.tau import A1Y, InputSet
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.kinematics.momenta import invariant_mass
 
@@ -128,7 +128,7 @@ def _score_panels(channel: str, predicted: Floats, weights: dict[str, ByCurrent]
 def write_histograms(path: Path, test: Scored, channel: str, currents: Sequence[str], a1_y: A1Y) -> None:
     """For a channel whose first tau is an a1."""
     events = read_columns(test.events)
-    pairs, _ = table.measured_pairs(events, channel, Inputs.PIONS).mirrored()
+    pairs, _ = table.measured_pairs(events, channel, InputSet.PIONS).mirrored()
     first, second = (planes(tau) for tau in pairs.taus)
     weights = _weights_by_hypothesis(events, currents)
     predicted = table.stacked(read_columns(test.scores), table.COEFFICIENTS)

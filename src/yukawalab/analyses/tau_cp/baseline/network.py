@@ -25,7 +25,7 @@ from yukawalab.analyses.tau_cp.estimators.networks import apply_network, typical
 from yukawalab.analyses.tau_cp.samples import measured_tasks
 from yukawalab.analyses.tau_cp.variables import measured_only
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import A1Y, PAPER_CHANNELS, Inputs, PionLevel, TauStudy
+from yukawalab.config.tau import A1Y, PAPER_CHANNELS, InputSet, PionLevel, TauStudy
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.learning.mapped import mapped_samples
 from yukawalab.learning.networks import Perceptron
@@ -136,7 +136,7 @@ PAPER_NETWORK = PaperNetwork()
 
 def paper_inputs(events: Columns, channel: str, feature_set: str, a1_y: A1Y) -> Columns:
     """An event whose first tau is positive enters as its CP image."""
-    mirrored, _ = table.measured_pairs(events, channel, Inputs.PIONS).mirrored()
+    mirrored, _ = table.measured_pairs(events, channel, InputSet.PIONS).mirrored()
     return paper_features(mirrored, feature_set, a1_y)
 
 
@@ -145,7 +145,7 @@ def _rows(inputs: Columns) -> Floats:
 
 
 def _input_names(settings: PaperSettings) -> list[str]:
-    no_events = dict.fromkeys(table.measured_names(settings.channel, Inputs.PIONS), np.empty(0))
+    no_events = dict.fromkeys(table.measured_names(settings.channel, InputSet.PIONS), np.empty(0))
     return list(paper_inputs(no_events, settings.channel, settings.feature_set, settings.a1_y))
 
 
@@ -194,4 +194,4 @@ def train_paper_network(
 
     attempts = itertools.starmap(attempt, itertools.product(settings.batch_sizes, settings.dropouts))
     network, record = min(attempts, key=lambda outcome: outcome[1].validation_loss)
-    network.save(path, method=PAPER_NETWORK.name, inputs=Inputs.PIONS, **asdict(settings), **record._asdict())
+    network.save(path, method=PAPER_NETWORK.name, inputs=InputSet.PIONS, **asdict(settings), **record._asdict())

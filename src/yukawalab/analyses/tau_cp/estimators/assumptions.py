@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from yukawalab.analyses.tau_cp import columns as table
-from yukawalab.config.tau import Inputs, Measurement, PionDetector, PionLevel, TauStudy
+from yukawalab.config.tau import InputSet, Measurement, PionDetector, PionLevel, TauStudy
 from yukawalab.detector.pions import resolutions
 from yukawalab.events.shards import Columns
 from yukawalab.tau.measured import MeasuredPairs, Resolutions
@@ -13,7 +13,7 @@ from yukawalab.tau.measured import MeasuredPairs, Resolutions
 @dataclass(frozen=True)
 class Assumptions:
     channel: str
-    inputs: Inputs
+    inputs: InputSet
     detector: PionLevel
     card: PionDetector
     higgs_mass: float
@@ -35,7 +35,7 @@ class Assumptions:
     def from_notes(cls, notes: dict[str, Any]) -> Self:
         return cls(
             channel=notes["channel"],
-            inputs=Inputs(notes["inputs"]),
+            inputs=InputSet(notes["inputs"]),
             detector=notes["detector"],
             card=PionDetector.model_validate(notes["card"]),
             higgs_mass=notes["higgs_mass"],

@@ -29,7 +29,7 @@ from yukawalab.analyses.tau_cp.json_files import write_json
 from yukawalab.analyses.tau_cp.samples import measured_tasks
 from yukawalab.analyses.tau_cp.variables import measured_only
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import Inputs, Measurement, TauStudy
+from yukawalab.config.tau import InputSet, Measurement, TauStudy
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.tau.integral.approximate_neutrinos import VARIABLES, tau_variables
 from yukawalab.tau.measured import MeasuredPairs, MeasuredTaus, Resolutions, TauResolutions
@@ -57,7 +57,7 @@ _POLARIMETER_VARIABLES = {
 
 
 class ClassicalMethod(MeasurementMethod):
-    inputs: ClassVar[Inputs]  # it runs on the measurements that have exactly these
+    inputs: ClassVar[InputSet]  # it runs on the measurements that have exactly these
 
     @abstractmethod
     def options(self, mode: Mode) -> list[Option]:
@@ -115,7 +115,7 @@ class Acoplanarity(ClassicalMethod):
     """The angle between a plane of each tau."""
 
     name = "acoplanarity"
-    inputs = Inputs.PIONS
+    inputs = InputSet.PIONS
     marker = "v"
     colour = 4
 
@@ -150,7 +150,7 @@ class ImpactParameter(Acoplanarity):
     """A tau's plane may also be that of its leading track and that track's impact vector."""
 
     name = "impact-parameter"
-    inputs = Inputs.WITH_IMPACTS
+    inputs = InputSet.WITH_IMPACTS
     marker = "^"
     colour = 3
 
@@ -162,7 +162,7 @@ class PolarimetricCollinear(ClassicalMethod):
     """The angle between the two polarimeter vectors, with each neutrino along its pions."""
 
     name = "polarimetric-collinear"
-    inputs = Inputs.WITH_MISSING_PT
+    inputs = InputSet.WITH_MISSING_PT
     marker = "<"
     colour = 5
 
@@ -189,7 +189,7 @@ class PolarimetricVertex(PolarimetricCollinear):
     """A tau's direction may also come from its impact vector or its vertex."""
 
     name = "polarimetric-vertex"
-    inputs = Inputs.WITH_IMPACTS
+    inputs = InputSet.WITH_IMPACTS
     marker = ">"
     colour = 2
 

@@ -10,7 +10,7 @@ from yukawalab.analyses.tau_cp.estimators.method import Method, ModelFile
 from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.analyses.tau_cp.variables import measured_only
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import Inputs
+from yukawalab.config.tau import InputSet
 from yukawalab.errors import YukawalabError
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.formats.rows import OK, STATUS
@@ -40,7 +40,7 @@ def estimate(events: Columns, model: StoredModel, integral: Columns | None = Non
     """
     file = model.open()
     events = measured_only(events)
-    is_usable = table.is_usable(events, file.notes["channel"], Inputs(file.notes["inputs"]))
+    is_usable = table.is_usable(events, file.notes["channel"], InputSet(file.notes["inputs"]))
     values = np.full((len(is_usable), len(model.method.outputs)), np.nan)
     is_solved = np.ones(len(is_usable), dtype=bool)
     if is_usable.any():

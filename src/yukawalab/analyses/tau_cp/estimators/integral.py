@@ -20,7 +20,7 @@ from yukawalab.analyses.tau_cp.fit.mixing_angle import modulation
 from yukawalab.analyses.tau_cp.json_files import read_json, write_json
 from yukawalab.analyses.tau_cp.samples import Split, higgs_tasks, measured_tasks
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import Inputs, Measurement, TauStudy
+from yukawalab.config.tau import InputSet, Measurement, TauStudy
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.tau.higgs_spectrum import HiggsSpectrum, smooth_spectrum, spectrum_constraint
 from yukawalab.tau.integral.neutrinos import integrate_neutrinos
@@ -104,7 +104,7 @@ def summary(events: Columns, channel: str, integral: Columns) -> Floats:
     """The columns of `SUMMARY`."""
     coefficients = table.stacked(integral, table.COEFFICIENTS)
     columns = [coefficients, integral["c0"], np.abs(modulation(coefficients)), integral[SOLVED]]
-    taus = table.measured_pairs(events, channel, Inputs.PIONS).taus
+    taus = table.measured_pairs(events, channel, InputSet.PIONS).taus
     for draws, tau in zip(EFFECTIVE_DRAWS, taus, strict=True):
         noise = 1 / np.sqrt(np.maximum(integral[draws], 1.0))
         log_momentum = np.log1p(np.linalg.norm(tau.pions.sum(axis=1), axis=1))

@@ -12,7 +12,7 @@ from yukawalab.analyses.tau_cp.columns import TAUS, TRUE
 from yukawalab.analyses.tau_cp.files import table_values
 from yukawalab.analyses.tau_cp.variables import ALL_CHARGED, LARGEST_COMPONENT, MOST_PIONS, PARTNERS, TABLE_VARIABLES
 from yukawalab.arrays import Ints, Mask
-from yukawalab.config.tau import Inputs
+from yukawalab.config.tau import InputSet
 from yukawalab.errors import InputError
 from yukawalab.events.beams import PROTON_PROTON
 from yukawalab.events.shards import Columns
@@ -104,7 +104,7 @@ def true_rows(file: AnyFile) -> Iterator[PairBatch]:
     return _PairTable(file, TRUE, required=neutrinos, optional=vertices, with_impacts=False).batches()
 
 
-def measured_rows(file: AnyFile, inputs: Inputs, more: Sequence[str] = ()) -> Iterator[PairBatch]:
+def measured_rows(file: AnyFile, inputs: InputSet, more: Sequence[str] = ()) -> Iterator[PairBatch]:
     """The columns of `inputs`, with the errors that the table has for them, and `more`."""
     if not isinstance(file, TableFile):
         raise InputError(f"{file.path} is not a flat table of reconstructed pions: set reconstructed = false")

@@ -26,7 +26,7 @@ from yukawalab.analyses.tau_cp.spin_weights import Spin, true_spin
 from yukawalab.analyses.tau_cp.variables import TAUSPINNER
 from yukawalab.arrays import Floats
 from yukawalab.config.base import TableLayout
-from yukawalab.config.tau import Inputs, TauFiles
+from yukawalab.config.tau import InputSet, TauFiles
 from yukawalab.errors import InputError
 from yukawalab.events.shards import Columns, read_columns, stream_columns
 from yukawalab.formats.files import AnyFile, FileVersion
@@ -50,7 +50,7 @@ class Reading:
 
     sample: TauFiles
     channels: list[str]
-    inputs: Inputs
+    inputs: InputSet
     current: str
     energy: float
     higgs_mass: float

@@ -63,7 +63,7 @@ def summed(templates: Variations, blocks: Ints | slice = slice(None)) -> Summed:
 
 
 @dataclass(frozen=True)
-class Channels:
+class ChannelTemplates:
     """One method's templates in the channels that it covers."""
 
     templates: dict[str, Variations]
@@ -94,7 +94,7 @@ class Channels:
         return {name: np.concatenate([scaled(channel, name) for channel in channels], axis=1) for name in names}
 
 
-def precision_rows(channels: Channels, labels: Row) -> list[Row]:
+def precision_rows(channels: ChannelTemplates, labels: Row) -> list[Row]:
     """In a combination, events of channels that the method does not cover count, and tell it nothing."""
     rows = []
     for name, members in channels.groups().items():
@@ -110,7 +110,7 @@ def _scan(templates: Variations, events: float, fit: Fit, blocks: Ints | slice =
     return ExpectedScan(sums.nominal, sums.variations, events, math.radians(fit.true_degrees))
 
 
-def fit_tables(channels: Channels, fit: Fit) -> tuple[list[Row], list[Row]]:
+def fit_tables(channels: ChannelTemplates, fit: Fit) -> tuple[list[Row], list[Row]]:
     """The expected interval of each channel with its fraction of `fit.events`, and the scans."""
     intervals: list[Row] = []
     scans: list[Row] = []
@@ -151,7 +151,7 @@ def _interval(templates: Variations, events: float, fit: Fit) -> Row:
     }
 
 
-def toy_rows(channels: Channels, fit: Fit, toys: int, seed: int) -> list[Row]:
+def toy_rows(channels: ChannelTemplates, fit: Fit, toys: int, seed: int) -> list[Row]:
     """All channels together, fitted with the nominal templates and no nuisance parameters."""
     covered = channels.covered(list(channels.rates))
     if not covered:

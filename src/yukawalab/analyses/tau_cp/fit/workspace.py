@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from yukawalab.analyses.tau_cp.fit.cp_template import MIXED, PHI, STATES, cp_template
-from yukawalab.analyses.tau_cp.fit.fitting import Channels, channel_rates, stored_templates, summed
+from yukawalab.analyses.tau_cp.fit.fitting import ChannelTemplates, channel_rates, stored_templates, summed
 from yukawalab.analyses.tau_cp.fit.mixing_angle import ANGLE_BINS, harmonics
 from yukawalab.config.tau import Fit
 from yukawalab.errors import InputError
@@ -19,7 +19,7 @@ from yukawalab.report.content import Row
 def write_likelihood(folder: Path, fit: Fit, stored: dict[str, Any], samples: list[Row], detector: str) -> None:
     """`stored` has the content of each channel's file of templates, and `samples` is the run's table of that name."""
     rates = channel_rates(samples, detector)
-    channels = Channels({channel: stored_templates(content) for channel, content in stored.items()}, rates)
+    channels = ChannelTemplates({channel: stored_templates(content) for channel, content in stored.items()}, rates)
     covered = channels.covered(list(stored))
     if not covered:
         raise InputError("The run has too few test events for a template. Run it at a larger scale.")
@@ -45,7 +45,7 @@ def _plain(channel: str) -> str:
     return channel.replace("-", "_")
 
 
-def _templates(channels: Channels, covered: list[str], events: int, true_phi: float) -> dict[str, Template]:
+def _templates(channels: ChannelTemplates, covered: list[str], events: int, true_phi: float) -> dict[str, Template]:
     """The covered channels together have their fraction of `events` at `true_phi`."""
     total = (summed(channels.joined(covered)).nominal @ harmonics(true_phi)).sum()
     scale = events * channels.fraction(covered, of=list(channels.rates)) / total

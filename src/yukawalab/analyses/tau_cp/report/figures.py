@@ -11,12 +11,12 @@ from yukawalab.analyses.tau_cp.estimators.registry import method_named
 from yukawalab.analyses.tau_cp.fit.evaluation import NOMINAL
 from yukawalab.analyses.tau_cp.fit.fitting import COMBINED, PAPER_PAIR_NAME
 from yukawalab.analyses.tau_cp.report.layout import where
-from yukawalab.config.tau import Inputs
+from yukawalab.config.tau import InputSet
 from yukawalab.report.content import Row
 from yukawalab.report.style import COLOURS, panels
 
 CURRENT_LABELS = {"std": "STD", "rchl": "RχL", "alt": "ALT", "bbr": "BBR"}
-_FILLS: dict[str, str] = {Inputs.PIONS: "none", Inputs.WITH_MISSING_PT: "left"}  # if a method has several inputs
+_FILLS: dict[str, str] = {InputSet.PIONS: "none", InputSet.WITH_MISSING_PT: "left"}  # if a method has several inputs
 
 
 def current_comparison(histograms: list[Panel], nominal: str) -> Figure:

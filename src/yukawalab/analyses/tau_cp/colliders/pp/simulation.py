@@ -11,7 +11,7 @@ from yukawalab.analyses.tau_cp import columns as table
 from yukawalab.analyses.tau_cp.colliders.pp.selection import passes
 from yukawalab.analyses.tau_cp.variables import TRUE_DECAYS
 from yukawalab.arrays import Floats
-from yukawalab.config.tau import Inputs, PionDetector, PionLevel, Production, Selection
+from yukawalab.config.tau import GluonFusion, InputSet, PionDetector, PionLevel, Selection
 from yukawalab.detector.pions import measure, twisted
 from yukawalab.events.shards import Columns, read_columns
 from yukawalab.generation.higgs_production import generate_higgs
@@ -24,7 +24,7 @@ HIGGS_COLUMNS = ("px", "py", "pz")
 TRACKER_TWIST = 1e-3  # radians for each unit of η: our assumption for its 1σ
 
 
-def write_higgs(path: Path, production: Production, events: int, seed: int) -> None:
+def write_higgs(path: Path, production: GluonFusion, events: int, seed: int) -> None:
     table.write_table(path, table.named(HIGGS_COLUMNS, generate_higgs(production, events, seed)[:, 1:]))
 
 
@@ -92,7 +92,7 @@ def detect(truth: Columns, channel: str, card: PionDetector, detector: PionLevel
 
 
 def selected(events: Columns, channel: str, selection: Selection) -> Columns:
-    return table.take(events, passes(table.measured_pairs(events, channel, Inputs.PIONS), selection))
+    return table.take(events, passes(table.measured_pairs(events, channel, InputSet.PIONS), selection))
 
 
 def observe(
@@ -107,7 +107,7 @@ def write_measured(
     table.write_table(path, observe(read_columns([decays]), channel, card, detector, selection, seed))
 
 
-def write_twisted(path: Path, measured: Path, channel: str, inputs: Inputs, twist: float) -> None:
+def write_twisted(path: Path, measured: Path, channel: str, inputs: InputSet, twist: float) -> None:
     """The same selected events in a twisted tracker."""
     events = read_columns([measured])
     pairs = twisted(table.measured_pairs(events, channel, inputs), twist)
