@@ -113,6 +113,8 @@ def test_pyhf_with_the_datacards_formulas_finds_the_closed_form_interval(nominal
     samples = [{"channel": "rho-rho", "detector": "smeared", "split": "test", "acceptance": 0.3}]
     write_likelihood(tmp_path, fit, stored, samples, "smeared")
     spec = json.loads((tmp_path / "workspace.json").read_text())
+    # The far angle below pulls the nuisance by 5.6σ, and pyhf would stop it at 5σ.
+    spec["measurements"][0]["config"]["parameters"].append({"name": "turn", "bounds": [[-10, 10]]})
     card = (tmp_path / "datacard.txt").read_text()
     formulas = dict(re.findall(r"^(mu_\w+) rateParam \* \w+ (\S+) phi$", card, re.MULTILINE))
 
