@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.dijet_simulation import plain_collisions
 from benchmarks.timing import finished_run, keep_to_one_core, seconds, yields_of
+from yukawalab.analyses.couplings.baseline.variables import PaperVariables
 from yukawalab.analyses.couplings.features import variables_shard
 from yukawalab.analyses.couplings.productions import collisions_of
 from yukawalab.analyses.couplings.simulate import simulate_shard
@@ -26,7 +27,7 @@ def our_seconds_per_event(study, name, events, folder):
 
     def chain(count):
         simulate_shard(folder / "shard", collisions_of(study, name, study.processes[name]), study.detector, count, 1)
-        variables_shard(folder / "variables", folder / "shard", False)
+        variables_shard(folder / "variables", folder / "shard", [PaperVariables()])
 
     chain(10)
     return (seconds(chain, events + 10) - seconds(chain, 10)) / events

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.delphes import CRASHING, cepc_card, delphes_seconds_per_event
 from benchmarks.timing import keep_to_one_core, seconds
+from yukawalab.analyses.couplings.baseline.variables import PaperVariables
 from yukawalab.analyses.couplings.features import variables_shard
 from yukawalab.analyses.couplings.productions import collisions_of
 from yukawalab.analyses.couplings.simulate import simulate_shard
@@ -33,7 +34,7 @@ def measure(study, collisions, events, folder):
     """Seconds for each event. Ours includes starting Pythia and writing both Parquet files."""
     shard, variables = folder / "shard.parquet", folder / "variables.parquet"
     ours = seconds(simulate_shard, shard, collisions, study.detector, events, 1)
-    ours += seconds(variables_shard, variables, shard, False)
+    ours += seconds(variables_shard, variables, shard, [PaperVariables()])
     particles = Generator(collisions, 2).generate(events)["particles"]
     return ours / events, seconds(detect, particles, study.detector, np.random.default_rng(1)) / events
 

@@ -14,10 +14,11 @@ import numpy as np
 import torch
 
 import yukawalab
-from benchmarks.timing import RUNS, keep_to_one_core
-from yukawalab.analyses.couplings.methods.classifiers import Events
+from benchmarks.timing import RUNS, in_directory, keep_to_one_core
+from yukawalab.analyses.couplings.methods.folds import TrainingEvents
 from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
+from yukawalab.events.variables import names_of
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.training import Recipe, Samples, cross_entropy, train
 
@@ -31,17 +32,18 @@ def main(count=100_000, seeds=5):
     keep_to_one_core()
     torch.set_num_threads(1)
     plan = Plan(load_study(directory / "study.toml"))
-    learner = replace(plan.learners["fcnn"], events=count)
-    events = Events(learner, plan.samples, [[directory / s.output for s in shards] for shards in plan.variables], [])
-    weights = events.training_weights(3, 0, seed=1)
-    held_out = events.training_weights(3, 1, seed=2) * (events.data.fold(3) == 0)  # a large sample, for less noise
+    planned = in_directory(plan.trainings["fcnn"], directory)
+    fcnn = replace(planned.classifier, most_events=count)
+    events = TrainingEvents(replace(planned, classifier=fcnn, folds=3))
+    weights = events.training_weights(0, seed=1)
+    held_out = events.training_weights(1, seed=2) * (events.data.fold(3) == 0)  # a large sample, for less noise
     training, validation = (
         Samples(events.inputs(each != 0), events.data.is_signal[each != 0] * 1, each[each != 0])
         for each in (weights, held_out)
     )
 
     def build():
-        network = Perceptron(events.names, learner.hidden, 2)
+        network = Perceptron(names_of(fcnn.inputs), fcnn.hidden, 2)
         network.standardise.fit(training.inputs)
         return network
 
@@ -54,7 +56,7 @@ def main(count=100_000, seeds=5):
 
     attempt(Recipe(1, 4096), 1)  # loads the libraries
     paper, ours = (
-        np.array([attempt(recipe, seed) for seed in range(1, seeds + 1)]) for recipe in (PAPER_RECIPE, learner.recipe)
+        np.array([attempt(recipe, seed) for seed in range(1, seeds + 1)]) for recipe in (PAPER_RECIPE, fcnn.recipe)
     )
     print(f"{len(training.inputs):,} events")
     for name, losses, seconds in (("the paper's recipe", *paper.T[[0, 1]]), ("ours", *ours.T[[0, 2]])):

@@ -9,11 +9,12 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import yukawalab
-from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
 from yukawalab.analyses.couplings.files.dataset import Dataset
 from yukawalab.analyses.couplings.fit.yields import Yields
 from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
+from yukawalab.events.variables import names_of
+from yukawalab.workflow.task import replace_tasks
 
 RUNS = Path("runs")
 # A process inherits the peak memory of its parent, so a small one in between reports that of the command.
@@ -51,9 +52,14 @@ def finished_run(study, scale):
     return directory
 
 
+def in_directory(files, directory):
+    """The same object, with the path in a finished run for each file of a plan."""
+    return replace_tasks(files, lambda task: directory / task.output)
+
+
 def yields_of(directory):
     """The scored events of a finished dijet run, and the plan that names their files."""
     plan = Plan(load_study(directory / "study.toml"))
-    variables = [[directory / shard.output for shard in shards] for shards in plan.variables]
+    variables = in_directory(plan.variable_files, directory)
     scores = {method: directory / task.output for method, task in plan.scores.items()}
-    return Yields(plan.study, Dataset(plan.samples, variables, PAPER_VARIABLES), scores), plan
+    return Yields(plan.study, Dataset(variables, names_of(plan.channel.baseline)), scores), plan

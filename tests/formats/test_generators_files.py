@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 import yukawalab
 from yukawalab import InputError, dijet
+from yukawalab.analyses.couplings.baseline.variables import PaperVariables
 from yukawalab.analyses.couplings.features import event_variables
 from yukawalab.analyses.couplings.files.samples import chain_of
 from yukawalab.config.base import TableLayout
@@ -51,7 +52,7 @@ def measured(path, energy=250):
 
 
 def variables(path, energy=250):
-    return event_variables(measured(path, energy), energy, with_shapes=False)
+    return event_variables(measured(path, energy), energy, [PaperVariables()])
 
 
 def joined(path, *parts):

@@ -3,9 +3,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
-from yukawalab.learning.boosting import fit_adaboost, save_adaboost
+from yukawalab.learning.boosting import fit_adaboost, merge_ensembles, save_adaboost
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.onnx_model import OnnxModel
 from yukawalab.learning.particle_transformer import GROUP, ParticleTransformer
@@ -34,12 +34,23 @@ def test_the_seed_fixes_a_training_and_the_file_keeps_it(tmp_path):
     assert (predict(other, inputs) != predict(again, inputs)).any()
 
 
-def test_the_stored_trees_vote_as_scikit_learn_does(tmp_path):
+@pytest.mark.parametrize("noise", [0, 1])  # without noise, boosting stops after one tree
+def test_the_stored_trees_vote_as_scikit_learn_does(tmp_path, noise):
     rng = np.random.default_rng(1)
     inputs = rng.normal(size=(600, 3)).astype(np.float32)
-    model = fit_adaboost(inputs, inputs[:, 0] + rng.normal(size=600) > 0, rng.random(600), seed=1)
-    save_adaboost(tmp_path / "trees.onnx", model, "abc")
-    assert OnnxModel(tmp_path / "trees.onnx")(inputs)[:, 0] == pytest.approx(model.decision_function(inputs), abs=1e-5)
+    paths = [tmp_path / "first.onnx", tmp_path / "second.onnx"]
+    votes = []
+    for column, path in enumerate(paths):
+        model = fit_adaboost(inputs, inputs[:, column] + noise * rng.normal(size=600) > 0, rng.random(600), seed=1)
+        save_adaboost(path, model, "abc")
+        # Single precision must not move an event across a split.
+        at_splits = np.concatenate([inputs, np.float32(model[0].tree_.threshold)[:, None].repeat(3, axis=1)])
+        assert OnnxModel(path)(at_splits)[:, 0] == pytest.approx(model.decision_function(at_splits), abs=1e-5)
+        votes.append(model.decision_function(inputs))
+    merge_ensembles(tmp_path / "merged.onnx", paths)
+    merged = OnnxModel(tmp_path / "merged.onnx")
+    assert merged(inputs)[:, 0] == pytest.approx(expit(np.mean(votes, axis=0)), abs=1e-5)
+    assert merged.inputs == ["a", "b", "c"]
 
 
 @given(st.permutations(range(7)))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from yukawalab.analyses.couplings.channels.nunu.channel import tagger_process
 from yukawalab.analyses.couplings.productions import tagger_collisions, with_higgs_decay
 from yukawalab.config.load import load_study
 from yukawalab.detector.response import detect
@@ -14,7 +15,9 @@ FIELD = STUDY.detector.tracker.field_tesla
 
 def strange_jets(*settings):
     study = STUDY.model_copy(update={"pythia": list(settings)})
-    generated = Generator(with_higgs_decay(tagger_collisions(study), 3), 1).generate(200)["particles"]
+    generated = Generator(with_higgs_decay(tagger_collisions(study, tagger_process(study.energy_gev)), 3), 1).generate(
+        200
+    )["particles"]
     return generated, detect(generated, STUDY.detector, np.random.default_rng(1))
 
 

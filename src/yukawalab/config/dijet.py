@@ -1,17 +1,14 @@
 """The study file of e+e- → ννH(→ jj)."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from yukawalab.config.base import Fraction, Settings, Study
 from yukawalab.config.detector import Detector
-
-Method = Literal[
-    "cuts", "bdt", "fcnn", "cnn", "cuts+bdt", "cuts+fcnn", "cuts+cnn",
-    "fcnn-4-layers", "cnn-4-colours", "fcnn-recoil", "best",
-]  # fmt: skip
+from yukawalab.config.dijet_catalogue import CHANNELS, DEFAULT_CHANNEL, METHODS, PRESELECTION
 
 # Pythia settings that a study may not hold, by how their names start, and what to do instead
 RESERVED = {
@@ -43,11 +40,24 @@ def _allowed(setting: str) -> str:
 PythiaSettings = list[Annotated[str, AfterValidator(_allowed)]]
 
 
+def _one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"should be {' or '.join(map(repr, names))}, not {name!r}")
+        return name
+
+    return AfterValidator(check)
+
+
+MethodName = Annotated[str, _one_of(METHODS)]
+ChannelName = Annotated[str, _one_of(CHANNELS)]
+
+
 class Process(Settings):
     label: str | None = None
     """The name in tables and figures, if not the key."""
     role: Literal["signal", "background"] = "background"
-    """A signal is ννH. Its Higgs decays are generated apart, and weighted by `branching_ratios`."""
+    """A signal has a Higgs boson, whose decays are generated apart, and weighted by `branching_ratios`."""
     enabled: bool = True
     """False leaves the process out."""
     pythia: PythiaSettings = Field(default=[])
@@ -109,20 +119,20 @@ class BranchingRatios(Settings):
 
 class FlavourRates(Settings):
     b: Fraction
-    """Share of b jets that pass."""
+    """Fraction of b jets that pass."""
     c: Fraction
-    """Share of c jets that pass."""
+    """Fraction of c jets that pass."""
     light: Fraction
-    """Share of other jets that pass."""
+    """Fraction of other jets that pass."""
 
 
 class StrangeRates(Settings):
     ss: Fraction
-    """Share of H → ss events that pass."""
+    """Fraction of H → ss events that pass."""
     other_dijets: Fraction
-    """Share of H → bb, cc and gg events that pass."""
+    """Fraction of H → bb, cc and gg events that pass."""
     rest: Fraction
-    """Share of all other events that pass."""
+    """Fraction of all other events that pass."""
 
 
 class TagRates(Settings):
@@ -147,7 +157,7 @@ class Systematics(Settings):
     energy_scale: Uncertainty = 0.001
     """Of all measured momenta together."""
     tagging: Uncertainty = 0.005
-    """Of the share of each flavour's jets that get the right tag, independently."""
+    """Of the fraction of each flavour's jets that get the right tag, independently."""
     other_tune: PythiaSettings = Field(default=["Tune:ee = 3"], min_length=1)
     """Another hadronisation tune. Its change to the tag rates is one more nuisance."""
     simulation_factor: PositiveFloat = 10.0
@@ -198,9 +208,15 @@ class DijetStudy(Study[DijetSizes]):
     """Shower mostly those background events whose hard process looks like the signal, and weight the rest."""
     pythia: PythiaSettings = Field(default=[])
     """More Pythia settings, for all processes."""
-    methods: list[Method] = Field(min_length=1)
-    """The selections: cuts, bdt, fcnn, cnn, cuts+bdt, cuts+fcnn, cuts+cnn; the variants fcnn-4-layers,
-    cnn-4-colours and fcnn-recoil; and best, which is our preselection."""
+    channel: ChannelName = Field(
+        default=DEFAULT_CHANNEL,
+        description=f"The final state, which sets the variables and the cuts: {', '.join(CHANNELS)}.",
+    )
+    methods: list[MethodName] = Field(
+        min_length=1,
+        description=f"The selections: {', '.join(METHODS)}. Ours is {PRESELECTION}; the rest are the paper's, and "
+        "variants of them.",
+    )
     flavour_fit: bool = False
     """Train the jet tagger and the event model, and fit all four couplings. It needs the method best."""
     decorrelate_mass: bool = False
@@ -245,6 +261,6 @@ class DijetStudy(Study[DijetSizes]):
         if len(set(self.methods)) < len(self.methods):
             raise ValueError("methods: list each method once")
         for key in ("flavour_fit", "decorrelate_mass"):
-            if getattr(self, key) and "best" not in self.methods:
-                raise ValueError(f'{key}: add "best" to methods, or set {key} = false')
+            if getattr(self, key) and PRESELECTION not in self.methods:
+                raise ValueError(f'{key}: add "{PRESELECTION}" to methods, or set {key} = false')
         return self

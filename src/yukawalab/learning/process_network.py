@@ -4,18 +4,19 @@ Telling the backgrounds from one another makes it learn each one's marks from fe
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from yukawalab.arrays import Floats
+from yukawalab.events.variables import Transform
 from yukawalab.learning.networks import Network, Standardise, dense_layers
 
-Scale = Literal["linear", "log", "cosine"]
 LOG_OFFSET = 0.2
 LARGEST_COSINE = 0.99995
-EXCLUDED, REJECTED = -1e4, -30.0  # logits
+EXCLUDED = -1e4  # the logit of a process outside a group
+REJECTED = -30.0  # the logit of an event below a floor
 
 
 class Stretch(nn.Module):
@@ -24,7 +25,7 @@ class Stretch(nn.Module):
     is_log: Tensor
     is_cosine: Tensor
 
-    def __init__(self, scales: Sequence[Scale]) -> None:
+    def __init__(self, scales: Sequence[Transform]) -> None:
         super().__init__()
         for name in ("log", "cosine"):
             self.register_buffer(f"is_{name}", torch.tensor([scale == name for scale in scales]), persistent=False)
@@ -36,14 +37,17 @@ class Stretch(nn.Module):
 
 
 class ProcessNetwork(Network):
-    """Gives a logit for each group. `groups` has the group of each process. Train `processes`, after `fit`."""
+    """Gives a logit for each group. `groups` has the group of each process. Call `fit` before training.
+
+    The targets of a training are processes, so it trains the view `ByProcess`.
+    """
 
     membership: Tensor
 
     def __init__(
         self,
         inputs: Sequence[str],
-        scales: Sequence[Scale],
+        scales: Sequence[Transform],
         groups: Sequence[int],
         hidden: Sequence[int],
         dropout: float,
@@ -66,6 +70,18 @@ class ProcessNetwork(Network):
 
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.logsumexp(self.processes(inputs)[:, None] + self.membership, dim=2)
+
+
+class ByProcess(nn.Module):
+    """The same network with a logit for each process, as it is trained."""
+
+    def __init__(self, network: ProcessNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        logits: Tensor = self.network.processes(inputs)
+        return logits
 
 
 class Cascade(Network):

@@ -6,11 +6,10 @@ from yukawalab.arrays import Ints
 
 FLAVOUR_CODES = {"b": (5,), "c": (4,), "s": (3,), "light": (1, 2), "gluon": (21,), "tau": (15,)}  # PDG
 FLAVOURS = tuple(FLAVOUR_CODES)
-FLAVOUR_OF_DECAY = {"bb": "b", "cc": "c", "ss": "s", "gg": "gluon"}
 
 
-def flavour_places(pdg: Ints) -> Ints:
-    """The place of each code in `FLAVOURS`, or −1."""
+def flavour_indices(pdg: Ints) -> Ints:
+    """The index of each code in `FLAVOURS`, or −1."""
     return np.select([np.isin(pdg, codes) for codes in FLAVOUR_CODES.values()], range(len(FLAVOURS)), -1)
 
 

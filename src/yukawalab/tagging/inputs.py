@@ -1,10 +1,11 @@
 """What the jet tagger sees: the measured particles of each of an event's two Durham jets."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from yukawalab.arrays import Floats, Ints, compiled
+from yukawalab.arrays import Floats, Ints, Mask, compiled
 from yukawalab.events.schema import TRACK, Kind, Particles, flat, stacked
 from yukawalab.kinematics.lorentz import Vector, cross3, dot3, load, norm3, store
 from yukawalab.reconstruction.clustering import Durham
@@ -26,81 +27,141 @@ IDENTITY = (
     "charge", "is_electron", "is_muon", "is_photon", "is_neutral_hadron", "is_k_short", "is_lambda", "kaon", "proton",
 )  # fmt: skip
 INPUTS = (*KINEMATICS, *IDENTITY, *IMPACT_VARIABLES, *VERTEX_VARIABLES)
-CHARGE, KAON, IMPACT, VERTEX = map(INPUTS.index, ("charge", "kaon", IMPACT_VARIABLES[0], VERTEX_VARIABLES[0]))
+# Where the compiled loops write in a particle's inputs
+CHARGE = INPUTS.index("charge")
+KAON = INPUTS.index("kaon")
+PROTON = INPUTS.index("proton")
+FIRST_IMPACT = INPUTS.index(IMPACT_VARIABLES[0])
+FIRST_VERTEX = INPUTS.index(VERTEX_VARIABLES[0])
+# Where they read in its track
+D0 = TRACK.index("d0")
+Z0 = TRACK.index("z0")
+IMPACT_ERROR = TRACK.index("impact_error")
+KAON_PROBABILITY = TRACK.index("kaon")
+PROTON_PROBABILITY = TRACK.index("proton")
+
 IS_K_SHORT, IS_LAMBDA, ABSORBED = range(len(Kind), len(Kind) + 3)  # kinds, after those of the detector
-ERROR = TRACK.index("impact_error")
+_FLAGS = {
+    Kind.ELECTRON.value: "is_electron",
+    Kind.MUON.value: "is_muon",
+    Kind.PHOTON.value: "is_photon",
+    Kind.NEUTRAL_HADRON.value: "is_neutral_hadron",
+    IS_K_SHORT: "is_k_short",
+    IS_LAMBDA: "is_lambda",
+}
+NO_FLAG = -1  # a charged hadron has none
+FLAG_OF_KIND = tuple(INPUTS.index(_FLAGS[kind]) if kind in _FLAGS else NO_FLAG for kind in range(ABSORBED))
+TRACKED_KINDS = (Kind.CHARGED_HADRON.value, Kind.ELECTRON.value, Kind.MUON.value)
 
 MOST_PARTICLES = 28
 NEUTRAL_PRIORITY = 0.25  # a crowded jet loses its softest particles, calorimeter clusters first
 DISPLACED = 2.5  # significance from which a track looks for partners
 
 
+class _Event(NamedTuple):
+    """A row for each particle."""
+
+    momenta: Floats
+    track: Floats
+    impacts: Floats
+    kind: Ints
+    charge: Ints
+    is_displaced: Mask
+
+
 def jet_inputs(particles: Particles, field_tesla: float) -> Floats:
     """Shape (events, 2, MOST_PARTICLES, INPUTS), in float16. The harder jet comes first."""
     durham = Durham(particles)
-    labels = np.stack([durham.membership(2), flat(particles, "kind"), flat(particles, "charge")], axis=1, dtype=int)
-    momenta, track = durham.momenta.copy(), stacked(particles, TRACK)
-    return _events(durham.offsets, durham.jets(2), momenta, track, labels, float(field_tesla)).astype(np.float16)
+    inputs = _events(
+        durham.offsets,
+        durham.jets(2),
+        durham.membership(2).astype(int),
+        durham.momenta.copy(),  # the search for K_S and Λ changes this, the kind and the charge
+        stacked(particles, TRACK),
+        flat(particles, "kind").astype(int),
+        flat(particles, "charge").astype(int),
+        float(field_tesla),
+    )
+    return inputs.astype(np.float16)
 
 
 @compiled()
-def _events(offsets: Ints, jets: Floats, momenta: Floats, track: Floats, labels: Ints, field: float) -> Floats:
-    """`labels` has the columns jet, kind and charge. A K_S or Λ takes the place of its two tracks."""
+def _events(
+    offsets: Ints,
+    jets: Floats,
+    membership: Ints,
+    momenta: Floats,
+    track: Floats,
+    kind: Ints,
+    charge: Ints,
+    field: float,
+) -> Floats:
     inputs = np.zeros((len(jets), 2, MOST_PARTICLES, len(INPUTS)), np.float32)
-    for event in range(len(jets)):
-        rows = slice(offsets[event], offsets[event + 1])
-        p, details = momenta[rows], track[rows]
-        jet, kind, charge = labels[rows, 0], labels[rows, 1], labels[rows, 2]
-        impacts, is_displaced = np.zeros_like(p), np.zeros(len(p), np.bool_)
-        for row in np.flatnonzero(charge):
-            store(impacts[row], impact_vector(load(p[row]), details[row, 0], details[row, 1]))
-            is_displaced[row] = norm3(load(impacts[row])) > DISPLACED * details[row, ERROR]
-        for i, j, species, parent in neutral_decays(np.flatnonzero(is_displaced), p, details, charge, field):
-            kept, dropped = (i, j) if p[i, 0] > p[j, 0] else (j, i)
-            store(p[kept], parent)
-            kind[kept], kind[dropped] = IS_K_SHORT if species == K_SHORT else IS_LAMBDA, ABSORBED
-            charge[kept] *= species != K_SHORT
-            is_displaced[i] = is_displaced[j] = False
-        for place in range(2):
-            members = np.flatnonzero((jet == place) & (kind != ABSORBED))
-            event_arrays = (p, details, impacts, kind, charge)
-            _jet(inputs[event, place], load(jets[event, place]), members, members[is_displaced[members]], *event_arrays)
+    for number in range(len(jets)):
+        rows = slice(offsets[number], offsets[number + 1])
+        impacts = np.zeros_like(momenta[rows])
+        is_displaced = np.zeros(len(impacts), np.bool_)
+        event = _Event(momenta[rows], track[rows], impacts, kind[rows], charge[rows], is_displaced)
+        _find_impacts(event)
+        _join_neutral_decays(event, field)
+        for jet in range(2):
+            members = np.flatnonzero((membership[rows] == jet) & (event.kind != ABSORBED))
+            _jet(inputs[number, jet], load(jets[number, jet]), members, event)
     return inputs
 
 
 @compiled()
-def _jet(
-    out: Floats,
-    jet: Vector,
-    members: Ints,
-    displaced: Ints,
-    momenta: Floats,
-    track: Floats,
-    impacts: Floats,
-    kind: Ints,
-    charge: Ints,
-) -> None:
+def _find_impacts(event: _Event) -> None:
+    for i in np.flatnonzero(event.charge):
+        store(event.impacts[i], impact_vector(load(event.momenta[i]), event.track[i, D0], event.track[i, Z0]))
+        event.is_displaced[i] = norm3(load(event.impacts[i])) > DISPLACED * event.track[i, IMPACT_ERROR]
+
+
+@compiled()
+def _join_neutral_decays(event: _Event, field: float) -> None:
+    """A K_S or Λ stands in for its two tracks."""
+    displaced = np.flatnonzero(event.is_displaced)
+    for i, j, species, parent in neutral_decays(displaced, event.momenta, event.track, event.charge, field):
+        kept, dropped = (i, j) if event.momenta[i, 0] > event.momenta[j, 0] else (j, i)
+        store(event.momenta[kept], parent)
+        if species == K_SHORT:
+            event.kind[kept] = IS_K_SHORT
+            event.charge[kept] = 0
+        else:
+            event.kind[kept] = IS_LAMBDA
+        event.kind[dropped] = ABSORBED
+        event.is_displaced[kept] = False
+        event.is_displaced[dropped] = False
+
+
+@compiled()
+def _jet(out: Floats, jet: Vector, members: Ints, event: _Event) -> None:
+    momenta, track, impacts, kind, charge, is_displaced = event
+    errors = track[:, IMPACT_ERROR]
+    displaced = members[is_displaced[members]]
     is_cluster = (kind[members] == Kind.PHOTON.value) | (kind[members] == Kind.NEUTRAL_HADRON.value)
     ordered = members[np.argsort(-momenta[members, 0] * np.where(is_cluster, NEUTRAL_PRIORITY, 1.0))]
     charges = charge[ordered][charge[ordered] != 0]
     for slot, i in enumerate(ordered[:MOST_PARTICLES]):
         p = load(momenta[i])
-        out[slot, :CHARGE] = _kinematics(p, load(momenta[ordered[0]]), jet, len(members))
+        out[slot, : len(KINEMATICS)] = _kinematics(p, load(momenta[ordered[0]]), jet, len(members))
         if charge[i]:
             out[slot, CHARGE] = charge[i] * charges[0]
-        if kind[i] != Kind.CHARGED_HADRON.value:
-            out[slot, CHARGE + kind[i]] = 1.0
-        if kind[i] <= Kind.MUON.value:
-            out[slot, KAON:IMPACT] = track[i, ERROR + 1 :]
-            out[slot, IMPACT:VERTEX] = impact_variables(load(impacts[i]), p, jet, track[i, ERROR])
-        if np.any(displaced == i):
-            out[slot, VERTEX:] = vertex_variables(i, displaced, impacts, momenta, track[:, ERROR], charge, jet)
+        if FLAG_OF_KIND[kind[i]] != NO_FLAG:
+            out[slot, FLAG_OF_KIND[kind[i]]] = 1.0
+        if kind[i] in TRACKED_KINDS:
+            out[slot, KAON] = track[i, KAON_PROBABILITY]
+            out[slot, PROTON] = track[i, PROTON_PROBABILITY]
+            out[slot, FIRST_IMPACT:FIRST_VERTEX] = impact_variables(load(impacts[i]), p, jet, errors[i])
+        if is_displaced[i]:
+            out[slot, FIRST_VERTEX:] = vertex_variables(i, displaced, impacts, momenta, errors, charge, jet)
 
 
 @compiled()
 def _kinematics(p: Vector, leading: Vector, jet: Vector, multiplicity: int) -> tuple[float, ...]:
     momentum = norm3(p)
-    angle, to_leading = _angle(p, jet), _angle(p, leading)
+    angle = _angle(p, jet)
+    to_leading = _angle(p, leading)
     return (
         1.0,
         math.log(momentum / jet[0]),

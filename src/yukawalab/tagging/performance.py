@@ -4,15 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from yukawalab.analyses.couplings.fit.yields import TOO_FEW, columns_of
 from yukawalab.arrays import Floats, Ints
 from yukawalab.events.shards import read_columns
 from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, Estimate
 from yukawalab.inference.thresholds import GROUPS, select_for_efficiency
-from yukawalab.report.content import Row
 from yukawalab.tagging.flavours import FLAVOURS
 
-MISTAG_RATES = (0.001, 0.01, 0.1)
 CONFIDENCE_EDGES = np.log([0.6, 0.9])
 LEVELS = len(CONFIDENCE_EDGES) + 1
 
@@ -38,7 +35,8 @@ class TaggedJets:
 
     def separation(self, flavour: str, against: str) -> tuple[Floats, Floats]:
         """The log-likelihood ratios of the jets of the one flavour, and of the other."""
-        wanted, unwanted = FLAVOURS.index(flavour), FLAVOURS.index(against)
+        wanted = FLAVOURS.index(flavour)
+        unwanted = FLAVOURS.index(against)
         score = self.tags[:, wanted] - self.tags[:, unwanted]
         return score[self.flavour == wanted], score[self.flavour == unwanted]
 
@@ -48,10 +46,11 @@ class TaggedJets:
         if mistag * len(unwanted) < LEAST_EFFECTIVE_EVENTS:
             return None
         score = np.concatenate([wanted, unwanted])
-        is_unwanted, group = np.arange(len(score)) >= len(wanted), np.arange(len(score)) // 2 % GROUPS
+        is_unwanted = np.arange(len(score)) >= len(wanted)
+        group = np.arange(len(score)) // 2 % GROUPS  # an event's two jets stay together
         spread = np.sqrt(mistag / len(unwanted))
         low, central, high = (
-            float(select_for_efficiency(score, is_unwanted * 1.0, rate, group)[~is_unwanted].mean())
+            float(select_for_efficiency(score, is_unwanted.astype(float), rate, group)[~is_unwanted].mean())
             for rate in (mistag - spread, mistag, mistag + spread)
         )
         binomial = np.sqrt((central * (1 - central) + 1 / len(wanted)) / len(wanted))
@@ -59,31 +58,15 @@ class TaggedJets:
 
     def right_tag_change(self, flavour: str, size: float) -> Floats:
         """Relative changes of `rates` if more of one flavour's jets get the right tag, and fewer a wrong one."""
-        place = FLAVOURS.index(flavour)
-        is_right = np.arange(self.rates.shape[1]) // LEVELS == place
-        right = self.rates[place, is_right].sum()
+        index = FLAVOURS.index(flavour)
+        is_right = np.arange(self.rates.shape[1]) // LEVELS == index
+        right = self.rates[index, is_right].sum()
         change = np.zeros_like(self.rates)
-        change[place] = np.where(is_right, size, -min(size * right / max(1 - right, 1e-9), 1.0))
+        change[index] = np.where(is_right, size, -min(size * right / max(1 - right, 1e-9), 1.0))
         return np.asarray(change)
 
     def change_to(self, other: "TaggedJets") -> Floats:
-        """Relative changes of `rates`, each shrunk by the share of it that is statistical noise."""
+        """Relative changes of `rates`, each shrunk by the fraction of it that is statistical noise."""
         difference = other.rates - self.rates
         real = np.maximum(1 - (self.variances + other.variances) / np.maximum(difference**2, 1e-300), 0)
         return np.asarray(np.clip(real * difference / np.maximum(self.rates, 1e-9), -1, 1))
-
-
-def tagging_table(nominal: TaggedJets, other_tune: TaggedJets) -> list[Row]:
-    rows: list[Row] = []
-    for flavour, against, mistag in (
-        (f, a, m) for f in FLAVOURS for a in FLAVOURS for m in MISTAG_RATES if f not in (a, "light") and a != "tau"
-    ):
-        estimate = nominal.efficiency(flavour, against, mistag)
-        row: Row = {"flavour": flavour, "against": against, "mistag": mistag}
-        rows.append(
-            row
-            | columns_of("efficiency", estimate, "error")
-            | columns_of("other_tune", other_tune.efficiency(flavour, against, mistag))
-            | {"status": "ok" if estimate else TOO_FEW}
-        )
-    return rows

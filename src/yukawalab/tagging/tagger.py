@@ -1,15 +1,16 @@
-"""The jet tagger: trained and tested on its own ννH events, then applied to the study's."""
+"""The jet tagger: trained and tested on Higgs events of its own, then applied to the study's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import numpy as np
 from scipy.special import log_softmax
 
-from yukawalab.arrays import Floats
+from yukawalab.arrays import Floats, Mask
 from yukawalab.events.schema import Particles
 from yukawalab.events.shards import count_rows, read_events, write_columns
+from yukawalab.learning.mapped import mapped_samples
 from yukawalab.learning.networks import read_notes
 from yukawalab.learning.particle_transformer import ParticleTransformer
 from yukawalab.learning.training import Recipe, RowSubset, Samples, batch_for, cross_entropy, predict, train
@@ -21,47 +22,64 @@ VALIDATION_EVERY = 100  # events
 STEPS = 10_000
 
 
-def train_tagger(
-    path: Path, shards: JetSamples, field_tesla: float, width: int, layers: int, epochs: int, seed: int
-) -> None:
-    sources = [(FLAVOURS.index(flavour), source) for flavour, paths in shards.items() for source in paths]
-    sizes = [2 * count_rows(source) for _, source in sources]
-    labels = np.repeat([label for label, _ in sources], sizes)
-    weights = 1 / np.bincount(labels)[labels]  # equal priors
-    with TemporaryFile(dir=path.parent) as file:  # mapped, since the largest samples do not fit in memory
-        jets = np.memmap(file, np.float16, "w+", shape=(len(labels), MOST_PARTICLES, len(INPUTS)))
-        for part, (_, source) in zip(np.split(jets, np.cumsum(sizes)[:-1]), sources, strict=True):
-            part[:] = jet_inputs(read_events(source)["particles"], field_tesla).reshape(part.shape)
-        is_validation = np.arange(len(labels)) // 2 % VALIDATION_EVERY == 0
-        training, validation = (
-            Samples(RowSubset(np.asarray(jets), rows), labels[rows], weights[rows])
-            for rows in (np.flatnonzero(~is_validation), np.flatnonzero(is_validation))
-        )
+@dataclass(frozen=True)
+class TaggerSize:
+    width: int
+    layers: int
+    epochs: int
 
-        def build() -> ParticleTransformer:
-            network = ParticleTransformer(INPUTS, FLAVOURS, width, layers)
-            particles = training.inputs[np.arange(0, len(training.inputs), 1 + len(labels) // 20_000)]
-            network.standardise.fit(particles[particles[..., 0] > 0])
-            return network
 
-        batch = batch_for(epochs * len(labels), STEPS)
-        recipe = Recipe(epochs, batch, learning_rate=5e-3, optimiser="muon", one_cycle=True, weight_decay=0.05)
-        network, history = train(build, cross_entropy, training, validation, recipe, seed)
+def train_tagger(path: Path, shards: JetSamples, field_tesla: float, size: TaggerSize, seed: int) -> None:
+    jets = mapped_samples(_labelled_jets(shards, field_tesla), path.parent, np.float16)
+    count = len(jets.inputs)
+    is_validation = np.arange(count) // 2 % VALIDATION_EVERY == 0
+    training = _chosen(jets, ~is_validation)
+    validation = _chosen(jets, is_validation)
+
+    def build() -> ParticleTransformer:
+        network = ParticleTransformer(INPUTS, FLAVOURS, size.width, size.layers)
+        particles = training.inputs[np.arange(0, len(training.inputs), 1 + count // 20_000)]
+        is_present = particles[..., INPUTS.index("present")] > 0
+        network.standardise.fit(particles[is_present])
+        return network
+
+    batch = batch_for(size.epochs * count, STEPS)
+    recipe = Recipe(size.epochs, batch, learning_rate=5e-3, optimiser="muon", one_cycle=True, weight_decay=0.05)
+    network, history = train(build, cross_entropy, training, validation, recipe, seed)
     network.save(path, history=history, field_tesla=field_tesla)
+
+
+def _labelled_jets(shards: JetSamples, field_tesla: float) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Each shard's inputs, true flavours and weights. The weights give all flavours the same prior."""
+    for flavour, paths in shards.items():
+        weight = 1 / sum(2 * count_rows(source) for source in paths)
+        for source in paths:
+            jets = _by_jet(read_events(source)["particles"], field_tesla)
+            yield jets, np.full(len(jets), FLAVOURS.index(flavour)), np.full(len(jets), weight)
+
+
+def _by_jet(particles: Particles, field_tesla: float) -> Floats:
+    return jet_inputs(particles, field_tesla).reshape(-1, MOST_PARTICLES, len(INPUTS))
+
+
+def _chosen(jets: Samples, is_chosen: Mask) -> Samples:
+    assert jets.weights is not None
+    return Samples(RowSubset(jets.inputs, np.flatnonzero(is_chosen)), jets.targets[is_chosen], jets.weights[is_chosen])
 
 
 class Tagger:
     def __init__(self, model: Path) -> None:
-        self._network, self._field_tesla = ParticleTransformer.load(model), read_notes(model)["field_tesla"]
+        self._network = ParticleTransformer.load(model)
+        self._field_tesla = read_notes(model)["field_tesla"]
 
     def tag(self, particles: Particles) -> Floats:
         """Log-probabilities at equal priors, of shape (events, 2, FLAVOURS)."""
-        jets = jet_inputs(particles, self._field_tesla).reshape(-1, MOST_PARTICLES, len(INPUTS))
+        jets = _by_jet(particles, self._field_tesla)
         return np.asarray(log_softmax(predict(self._network, jets), axis=1).reshape(-1, 2, len(FLAVOURS)))
 
 
 def tag_test_jets(path: Path, model: Path, shards: JetSamples) -> None:
-    """A row for each jet: its `true_flavour`, as a place in `FLAVOURS`, and its log-probabilities."""
+    """A row for each jet: its `true_flavour`, as an index into `FLAVOURS`, and its log-probabilities."""
     tagger = Tagger(model)
     labels, tags = [], []
     for flavour, paths in shards.items():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yukawalab.analyses.couplings import stages as pipeline
-from yukawalab.analyses.couplings.baseline.variables import CUTS
+from yukawalab.analyses.couplings.baseline.variables import PAPER_CUTS, PaperVariables
 from yukawalab.analyses.couplings.features import variables_shard
 from yukawalab.analyses.couplings.productions import collisions_of
 from yukawalab.analyses.couplings.simulate import simulate_shard
@@ -26,10 +26,10 @@ def cut_flow(folder, process, events, sampled):
     """Yields at 250 fb⁻¹ before the cuts and after each."""
     collisions = replace(collisions_of(STUDY, process, STUDY.processes[process]), importance_sampling=sampled)
     simulate_shard(folder / "particles", collisions, STUDY.detector, events, seed=1)
-    variables_shard(folder / "variables", folder / "particles", with_shapes=False)
+    variables_shard(folder / "variables", folder / "particles", [PaperVariables()])
     columns, totals = read_columns([folder / "variables"]), read_normalisation(folder / "variables")
     weights = 250 * totals.cross_section_fb * columns["weight"] / totals.sum_weights
-    passing = np.logical_and.accumulate([weights != 0, *(cut(columns) for cut in CUTS.values())])
+    passing = np.logical_and.accumulate([weights != 0, *(cut(columns) for cut in PAPER_CUTS)])
     return [total(weights[rows]) for rows in passing]
 
 

@@ -19,6 +19,8 @@ from yukawalab.events.schema import Kind
 from yukawalab.events.shards import read_columns, read_events
 from yukawalab.inference.likelihood import Likelihood
 
+pytestmark = pytest.mark.whole_run
+
 METHODS = ["cuts", "bdt", "fcnn", "cnn", "cuts+fcnn", "cnn-4-colours", "fcnn-recoil", "best"]
 LABEL = r"<b>W_W</b> $\frac{ 100%"
 COLUMNS = {

@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pytest
 
 import yukawalab
 from yukawalab import InputError
-from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
+from yukawalab.analyses.couplings.baseline.variables import PAPER_INPUTS
 from yukawalab.analyses.couplings.files.dataset import Dataset
 from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.config.load import load_study
@@ -20,6 +21,7 @@ from yukawalab.formats.readers import tables
 from yukawalab.formats.rows import write_rows
 from yukawalab.samples.table_rows import TOO_EMPTY
 
+PAPER_VARIABLES = [variable.name for variable in PAPER_INPUTS]
 HEADER = ",".join(PAPER_VARIABLES)
 LEAST, MOST = [85, 25, -50, 5, 12, 0.3, 0.001, 105], [135, 65, 50, 25, 40, 0.7, 0.01, 125]  # inside the cuts
 OTHERS = {f"processes.{name}.enabled": False for name in ("ww_fusion", "zz", "qq", "enuw", "eez")}
@@ -205,7 +207,7 @@ def dataset(folder, signal, background):
     shards = [[folder / task.key for task in tasks] for tasks in plan.variables]
     for task in (task for tasks in plan.variables for task in tasks):
         task.function(folder / task.key, *task.arguments)
-    return Dataset(plan.samples, shards, PAPER_VARIABLES)
+    return Dataset(replace(plan.variable_files, shards=shards), PAPER_VARIABLES)
 
 
 def test_copies_share_a_fold_and_a_group_and_count_once(tmp_path):

@@ -10,17 +10,20 @@ from hypothesis import strategies as st
 from pyarrow import csv
 
 import yukawalab
-from yukawalab.analyses.couplings.baseline.images import Images, sparse_images
-from yukawalab.analyses.couplings.channels.nunu.shapes import rescaled
-from yukawalab.analyses.couplings.features import event_variables, measured_names
+from yukawalab.analyses.couplings.baseline.images import Images, PaperImages
+from yukawalab.analyses.couplings.catalogue import channel_of
+from yukawalab.analyses.couplings.channels.variable_set import rescaled
+from yukawalab.analyses.couplings.features import event_variables
 from yukawalab.analyses.couplings.productions import collisions_of
 from yukawalab.config.load import load_study
 from yukawalab.detector.response import detect
 from yukawalab.events.schema import MEASURED, MOMENTUM, TRACK, jagged, make_events, named, offsets_from
+from yukawalab.events.variables import names_of
 from yukawalab.generation.generator import Collisions, Generator
 from yukawalab.tagging.inputs import jet_inputs
 
 STUDY = load_study("dijet")
+CHANNEL = channel_of(STUDY)
 
 
 def random_events(counts, seed=1):
@@ -73,13 +76,13 @@ def test_merging_scales_are_durhams_y_and_not_d(count, seed):
         first, second = min(combinations(range(len(jets)), 2), key=distance)
         scales[len(jets) - 1] = distance((first, second))
         jets[first] = jets[first] + jets.pop(second)
-    variables = event_variables(event, 250, with_shapes=False)
+    variables = event_variables(event, 250, CHANNEL.basic_sets)
     assert [variables["y12"][0], variables["y23"][0]] == pytest.approx([scales[1], scales[2]], rel=1e-5)
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=5))
 def test_events_with_fewer_particles_than_jets_survive(counts):
-    variables = event_variables(random_events(counts), 250, with_shapes=True)
+    variables = event_variables(random_events(counts), 250, CHANNEL.variable_sets)
     assert all(len(values) == len(counts) and np.isfinite(values).all() for values in variables.values())
     assert ((variables["m_jj"] > 0) == (np.array(counts) > 1)).all()
 
@@ -89,11 +92,11 @@ def test_no_truth_reaches_any_models_inputs(events):
     scrambled = make_events(
         np.arange(len(events)), events["particles"], events["partons"][order], events["higgs_decay"][order]
     )
-    before, after = (event_variables(each, 250, with_shapes=True) for each in (events, scrambled))
+    before, after = (event_variables(each, 250, CHANNEL.variable_sets) for each in (events, scrambled))
     assert (before["true_flavour_1"] != after["true_flavour_1"]).any()
-    assert [name for name in measured_names() if (before[name] != after[name]).any()] == []
+    assert [name for name in names_of(CHANNEL.measured) if (before[name] != after[name]).any()] == []
     three_colours = [
-        Images(sparse_images(each, STUDY.detector.b_tag, 250, np.random.default_rng(1)), 3)[np.arange(len(events))]
+        Images(PaperImages(STUDY.detector.b_tag).draw(each, 250, np.random.default_rng(1)), 3)[np.arange(len(events))]
         for each in (events, scrambled)
     ]
     assert three_colours[0].any()
@@ -106,15 +109,21 @@ def test_the_preselection_sees_no_impact_parameter_or_identification(events):
     blind = {name: ak.ones_like(particles[name]) for name in TRACK} | {
         "kind": particles["kind"] * (particles["charge"] == 0)
     }
-    before, after = (event_variables(each, 250, with_shapes=True) for each in (events, changed(events, **blind)))
-    assert [name for name in measured_names() if (before[name] != after[name]).any()] == []
+    before, after = (event_variables(each, 250, CHANNEL.variable_sets) for each in (events, changed(events, **blind)))
+    assert [name for name in names_of(CHANNEL.measured) if (before[name] != after[name]).any()] == []
     assert (jet_inputs(particles, 3.5) != jet_inputs(changed(events, **blind)["particles"], 3.5)).any()
 
 
 def test_rescaled_variables_are_those_of_rescaled_particles(events):
     larger = changed(events, **{name: 1.01 * events["particles"][name] for name in MOMENTUM})
-    expected = event_variables(larger, 250, with_shapes=True)
-    ours = rescaled(event_variables(events, 250, with_shapes=True), 1.01, 250)
+    expected = event_variables(larger, 250, CHANNEL.variable_sets)
+    ours = rescaled(event_variables(events, 250, CHANNEL.variable_sets), CHANNEL.variable_sets, 1.01, 250)
+    # A few events cross a threshold in energy, and so change their tau or their soft particles.
+    unscaled = event_variables(events, 250, CHANNEL.variable_sets)
+    for name in names_of(CHANNEL.measured):
+        is_right = np.isclose(ours[name], expected[name], rtol=1e-3, atol=1e-3)
+        is_nearer = np.abs(ours[name] - expected[name]) < np.abs(unscaled[name] - expected[name])
+        assert np.mean(is_right | is_nearer) > 0.7, name
     for name in ("m_jj", "m_miss", "m_recoil", "y23", "constrained_mass", "m_recoil_without_sparsest", "pull_z_recoil"):
         assert ours[name] == pytest.approx(expected[name], rel=2e-3, abs=0.05), name
 
@@ -123,6 +132,6 @@ def test_the_tau_beside_a_w_is_found():
     settings = ("WeakDoubleBoson:ffbar2WW = on", "24:onMode = off", "24:onNegIfAny = 15", "24:onPosIfAny = 2 4")
     generated = Generator(Collisions("ww", 250, False, settings), 1).generate(100)
     measured = detect(generated["particles"], STUDY.detector, np.random.default_rng(1))
-    variables = event_variables(ak.with_field(generated, measured, "particles"), 250, with_shapes=True)
+    variables = event_variables(ak.with_field(generated, measured, "particles"), 250, CHANNEL.variable_sets)
     assert np.median(variables["m_without_w_tau"]) == pytest.approx(80.4, abs=4)
     assert np.median(variables["m_jj"]) > 110

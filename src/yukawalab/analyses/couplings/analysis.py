@@ -26,9 +26,9 @@ class CouplingsAnalysis:
         return CouplingsStages(self.study)
 
     def result_tables(self) -> Sequence[ResultTable]:
-        from yukawalab.analyses.couplings.result_tables import RESULT_TABLES
+        from yukawalab.analyses.couplings.result_tables import result_tables
 
-        return RESULT_TABLES
+        return result_tables(self.study)
 
     def features(self, file: AnyFile) -> Iterator[Columns]:
         from yukawalab.analyses.couplings.commands import features

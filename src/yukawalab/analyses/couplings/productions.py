@@ -3,15 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
+from yukawalab.analyses.couplings.decays import BB, CC, GG, HIGGS_DECAYS, OTHER, SS, TO_JETS
 from yukawalab.config.dijet import DijetStudy, Process
 from yukawalab.generation.generator import Collisions
 from yukawalab.samples.sample import Sample
 from yukawalab.workflow.directory import safe_name
 
-DIJET_DECAYS = {"bb": 5, "cc": 4, "ss": 3, "gg": 21}  # PDG codes
-DECAYS = (*DIJET_DECAYS, "other")
-ZH_THRESHOLD = 216.2  # GeV
-DECAY_SHARES = {"bb": 0.34, "cc": 0.14, "ss": 0.08, "gg": 0.16, "other": 0.28}  # of a signal's events
+DECAY_FRACTIONS = {BB: 0.34, CC: 0.14, SS: 0.08, GG: 0.16, OTHER: 0.28}  # of a signal's events
 
 
 @dataclass(frozen=True)
@@ -34,13 +32,14 @@ def productions(study: DijetStudy) -> list[Production]:
         if not sample.is_signal:
             planned.append(Production(safe_name(name), sample, collisions, shard_count(study, events)))
             continue
-        for decay, ratio in study.branching_ratios.by_decay().items():
+        ratios = study.branching_ratios.by_decay()
+        for decay in HIGGS_DECAYS:
             planned.append(
                 Production(
-                    f"{safe_name(name)}.{decay}",
-                    replace(sample, branching_ratio=ratio),
-                    with_higgs_decay(collisions, DIJET_DECAYS.get(decay)),
-                    shard_count(study, events * DECAY_SHARES[decay]),
+                    f"{safe_name(name)}.{decay.name}",
+                    replace(sample, branching_ratio=ratios[decay.name]),
+                    with_higgs_decay(collisions, decay.pdg),
+                    shard_count(study, events * DECAY_FRACTIONS[decay]),
                 )
             )
     return planned
@@ -68,19 +67,15 @@ def collisions_of(study: DijetStudy, name: str, process: Process) -> Collisions:
     )
 
 
-def tagger_collisions(study: DijetStudy) -> Collisions:
-    """Z(νν)H, or WW fusion where the energy is too low for it."""
-    switches = ["HiggsSM:ffbar2HZ = on", "23:onMode = off", "23:onIfAny = 12 14 16"]
-    process = Process(
-        role="signal", pythia=switches if study.energy_gev > ZH_THRESHOLD else ["HiggsSM:ff2Hff(t:WW) = on"]
-    )
+def tagger_collisions(study: DijetStudy, process: Process) -> Collisions:
+    """`process` is the one that the channel names for its tagger."""
     return replace(collisions_of(study, "tagger", process), key="flavour_fit")
 
 
 def with_higgs_decay(collisions: Collisions, daughter: int | None) -> Collisions:
     """Only H → a pair of `daughter`; None stands for every decay but the four dijets."""
     if daughter is None:
-        decays = [f"25:offIfAny = {' '.join(map(str, DIJET_DECAYS.values()))}"]
+        decays = [f"25:offIfAny = {' '.join(str(decay.pdg) for decay in TO_JETS)}"]
     else:
         decays = ["25:onMode = off", f"25:onIfAny = {daughter}"]
     return replace(collisions, settings=(*collisions.settings, *decays), all_higgs_decays=True)

@@ -1,34 +1,40 @@
 """The tables of a dijet study's results.json that hold results with errors."""
 
+from yukawalab.analyses.couplings.catalogue import methods_of
+from yukawalab.config.dijet import DijetStudy
 from yukawalab.report.content import Column, Row
 from yukawalab.report.result_table import ResultTable, measured, never
 
 METHOD = Column("method", "Method")
 DECAY = Column("decay", "Decay")
 PROCESS = Column("process", "Process")
-PRECISIONS = (Column("value", "Statistical", "error"), measured("with_systematics", "With systematics"))
-YIELDS = (measured("signal", "Signal"), measured("background", "Background"), measured("significance", "S/√(S+B)"))
+STATISTICAL = Column("value", "Statistical", "error")
+WITH_SYSTEMATICS = measured("with_systematics", "With systematics")
+PRECISIONS = (STATISTICAL, WITH_SYSTEMATICS)
+SIGNIFICANCE = measured("significance", "S/√(S+B)")
+YIELDS = (measured("signal", "Signal"), measured("background", "Background"), SIGNIFICANCE)
+BACKGROUND_RATIO = measured("ratio", "Background / FCNN's")
+EVENTS = measured("events", "Events")
+EFFICIENCY = Column("efficiency", "Efficiency", "error")
 
 
-def _is_learnt(row: Row) -> bool:
-    return row["method"] != "cuts"
+def result_tables(study: DijetStudy) -> list[ResultTable]:
+    without_training = {method.name for method in methods_of(study) if method.classifier is None}
 
+    def is_learnt(row: Row) -> bool:
+        return row["method"] not in without_training
 
-COUPLINGS = ResultTable("couplings", (METHOD, DECAY), PRECISIONS, _is_learnt)
-KAPPAS = ResultTable("kappas", (Column("coupling", "Coupling"),), PRECISIONS)
-LUMINOSITY = ResultTable("luminosity", (Column("luminosity_inv_fb", "Luminosity", unit="fb⁻¹"), DECAY), PRECISIONS)
-SELECTIONS = ResultTable("selections", (METHOD,), YIELDS, _is_learnt)
-MATCHED_SIGNAL = ResultTable("matched_signal", (METHOD,), (measured("ratio", "Background / FCNN's"),))
-DECORRELATED = ResultTable("decorrelated", (METHOD,), YIELDS)
-COMPOSITION = ResultTable("composition", (METHOD, PROCESS), (measured("events", "Events"),), _is_learnt)
-EFFICIENCIES = ResultTable("efficiencies", (METHOD, DECAY), (Column("efficiency", "Efficiency", "error"),), _is_learnt)
-CUT_FLOW = ResultTable("cut_flow", (Column("cut", "Cut"), PROCESS), (measured("events", "Events"),), never)
-TAGGING = ResultTable(
-    "tagging",
-    (Column("flavour", "Jets"), Column("against", "Against"), Column("mistag", "Mistag rate")),
-    (Column("efficiency", "Efficiency", "error"),),
-)
-RESULT_TABLES = (
-    COUPLINGS, KAPPAS, LUMINOSITY, SELECTIONS, MATCHED_SIGNAL, DECORRELATED, COMPOSITION, EFFICIENCIES, CUT_FLOW,
-    TAGGING,
-)  # fmt: skip
+    luminosity = Column("luminosity_inv_fb", "Luminosity", unit="fb⁻¹")
+    jets = (Column("flavour", "Jets"), Column("against", "Against"), Column("mistag", "Mistag rate"))
+    return [
+        ResultTable("couplings", (METHOD, DECAY), PRECISIONS, is_learnt),
+        ResultTable("kappas", (Column("coupling", "Coupling"),), PRECISIONS),
+        ResultTable("luminosity", (luminosity, DECAY), PRECISIONS),
+        ResultTable("selections", (METHOD,), YIELDS, is_learnt),
+        ResultTable("matched_signal", (METHOD,), (BACKGROUND_RATIO,)),
+        ResultTable("decorrelated", (METHOD,), YIELDS),
+        ResultTable("composition", (METHOD, PROCESS), (EVENTS,), is_learnt),
+        ResultTable("efficiencies", (METHOD, DECAY), (EFFICIENCY,), is_learnt),
+        ResultTable("cut_flow", (Column("cut", "Cut"), PROCESS), (EVENTS,), never),
+        ResultTable("tagging", jets, (EFFICIENCY,)),
+    ]

@@ -1,74 +1,40 @@
 """A dijet study from start to end."""
 
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from yukawalab.analyses.couplings.baseline.images import COLUMNS, ROWS
-from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
+from yukawalab.analyses.couplings.catalogue import methods_of
 from yukawalab.analyses.couplings.files.checks import check_files
-from yukawalab.analyses.couplings.files.dataset import Dataset
-from yukawalab.analyses.couplings.fit.results import FlavourFiles, conclude
-from yukawalab.analyses.couplings.fit.yields import Yields
+from yukawalab.analyses.couplings.fit.results import WORKSPACE_FILE, Fitted, Trained, fit_study
 from yukawalab.analyses.couplings.flavour_plan import FlavourPlan
-from yukawalab.analyses.couplings.methods.learners import learner_of
 from yukawalab.analyses.couplings.plan import Plan
 from yukawalab.analyses.couplings.productions import collisions_of
+from yukawalab.analyses.couplings.report.page import report_of
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.config.limits import check_dijet_limits
 from yukawalab.formats.files import find_files
 from yukawalab.generation.generator import Generator
 from yukawalab.generation.pythia import configure_pythia
-from yukawalab.learning.training import PREDICTION_BATCH
-from yukawalab.report.content import Outcome, Report
+from yukawalab.report.content import Report
 from yukawalab.samples.normalisation import SampleTotals
 from yukawalab.tagging.inputs import MOST_PARTICLES
 from yukawalab.workflow.resources import Needs
 from yukawalab.workflow.run import Run
+from yukawalab.workflow.task import Task, files_of
 
 BYTES_PER_EVENT = 2200  # particles, variables and images
 MAPPED_BYTES_PER_JET_EVENT = 4200  # the tagger's inputs, while it trains
-BASE_MEMORY, MEMORY_PER_EVENT, MEMORY_PER_LEARNT_EVENT = 0.8e9, 300, 1000  # bytes
+BASE_MEMORY = 0.8e9  # bytes
+MEMORY_PER_EVENT = 300
 LARGEST_TRAINING_BATCH = 512
 
 
-def check(study: DijetStudy) -> None:
-    """Pythia has to accept each process, and make an event of it, before any work starts."""
-    check_dijet_limits(study)
-    configure_pythia(study.pythia, "pythia")
-    configure_pythia(study.systematics.other_tune, "systematics.other_tune")
-    for name, process in study.active_processes.items():
-        if not process.files:
-            Generator(collisions_of(study, name, process), study.seed).generate(3)
-    check_files(study)
-
-
-def needs(study: DijetStudy) -> Needs:
-    sizes, processes = study.sizes, study.active_processes.values()
-    events = sizes.events * sum(process.share for process in processes if not process.files)
-    jet_events = 7 * sizes.tagger_events * study.flavour_fit
-    file_bytes = sum(path.stat().st_size for process in processes for path in find_files(process.files))
-    learnt = min(events, sizes.network_events) * ("best" in study.methods)
-    return Needs(
-        disk_bytes=BYTES_PER_EVENT * (events + jet_events) + MAPPED_BYTES_PER_JET_EVENT * jet_events + file_bytes,
-        memory_bytes_per_worker=BASE_MEMORY
-        + MEMORY_PER_EVENT * events
-        + MEMORY_PER_LEARNT_EVENT * learnt
-        + _network_memory(study),
-    )
-
-
-def _network_memory(study: DijetStudy) -> float:
-    """The widest network's layers for one batch, in single precision; counted, not measured."""
-    sizes = study.sizes
-    has_cnn = any(learner_of(method, sizes).model == "cnn" for method in study.methods if method != "cuts")
-    cnn = 2 * PREDICTION_BATCH * ROWS * COLUMNS * sizes.cnn_filters  # a convolution's input and output
-    # For the gradients a layer keeps some 10 numbers for each particle and node; each weight comes with 4 more.
-    width = sizes.tagger_width
-    tagger = sizes.tagger_layers * (10 * LARGEST_TRAINING_BATCH * MOST_PARTICLES * width + 5 * 8 * width**2)
-    return 4 * max(cnn * has_cnn, tagger * study.flavour_fit)
-
-
 @dataclass(frozen=True)
-class Plans:
+class Simulated:
+    """The study's tasks. Those for events, variables and images are finished."""
+
     plan: Plan
     flavour: FlavourPlan | None
 
@@ -78,39 +44,82 @@ class CouplingsStages:
     study: DijetStudy
 
     def check(self) -> None:
-        check(self.study)
+        """Pythia has to accept each process, and make an event of it, before any work starts."""
+        study = self.study
+        check_dijet_limits(study)
+        methods_of(study)  # each refuses a channel that lacks its inputs
+        configure_pythia(study.pythia, "pythia")
+        configure_pythia(study.systematics.other_tune, "systematics.other_tune")
+        for name, process in study.active_processes.items():
+            if not process.files:
+                Generator(collisions_of(study, name, process), study.seed).generate(3)
+        check_files(study)
 
     def needs(self) -> Needs:
-        return needs(self.study)
+        study = self.study
+        processes = study.active_processes.values()
+        events = study.sizes.events * sum(process.share for process in processes if not process.files)
+        jet_events = 7 * study.sizes.tagger_events if study.flavour_fit else 0
+        file_bytes = sum(path.stat().st_size for process in processes for path in find_files(process.files))
+        return Needs(
+            disk_bytes=BYTES_PER_EVENT * (events + jet_events) + MAPPED_BYTES_PER_JET_EVENT * jet_events + file_bytes,
+            memory_bytes_per_worker=BASE_MEMORY + MEMORY_PER_EVENT * events + _training_memory(study, events),
+        )
 
-    def simulate(self, run: Run) -> Plans:
+    def simulate(self, run: Run) -> Simulated:
         plan = Plan(self.study)
         flavour = FlavourPlan(plan) if self.study.flavour_fit else None
-        read = [(sample, shards) for sample, shards in zip(plan.samples, plan.events, strict=True) if sample.from_files]
-        if read:  # first, so that a missing cross section is asked for before the long work
-            run.execute("Reading files", [shard for _, shards in read for shard in shards])
-            for sample, shards in read:
-                SampleTotals(sample, run.paths(shards))
-        run.execute(
-            "Simulating events", [*(s for shards in plan.events for s in shards), *(flavour.shards if flavour else ())]
-        )
-        run.execute("Computing variables", [*(s for shards in plan.variables for s in shards), *plan.images])
-        return Plans(plan, flavour)
+        _read_files(run, plan)  # first, so that a missing cross section is asked for before the long work
+        run.execute("Simulating events", _joined([*plan.events, flavour.shards if flavour else []]))
+        run.execute("Computing variables", _joined([*plan.variables, *plan.images.values()]))
+        return Simulated(plan, flavour)
 
-    def train(self, run: Run, simulated: Plans) -> Plans:
-        plan, flavour = simulated.plan, simulated.flavour
-        run.execute("Training and scoring", [*([flavour.tagger] if flavour else ()), *plan.scores.values()])
+    def train(self, run: Run, simulated: Simulated) -> Trained:
+        plan = simulated.plan
+        flavour = simulated.flavour
+        tagger = [flavour.tagger] if flavour else []
+        run.execute("Training and scoring", [*tagger, *plan.scores.values()])
         if flavour:
-            run.execute("Tagging and sorting", [flavour.categories, *flavour.tests.values()])
-        return simulated
-
-    def fit(self, run: Run, trained: Plans) -> Outcome:
-        plan, flavour = trained.plan, trained.flavour
-        data = Dataset(plan.samples, run.paths(plan.variables), (*PAPER_VARIABLES, "true_flavour_1", "true_flavour_2"))
-        files = (
-            FlavourFiles(*run.paths([*flavour.tests.values(), flavour.categories, flavour.tags])) if flavour else None
+            run.execute("Tagging and sorting", [flavour.categories, flavour.test_jets, flavour.other_tune_jets])
+        trained = Trained(
+            variables=plan.variable_files,
+            scores={method: task.file for method, task in plan.scores.items()},
+            models={method: files_of(tasks) for method, tasks in plan.models.items()},
+            flavour=flavour.files if flavour else None,
         )
-        return conclude(Yields(self.study, data, run.paths(plan.scores)), run.paths(plan.models), files, run)
+        return run.paths(trained)
 
-    def report(self, fitted: Outcome) -> Report:
-        return fitted.report
+    def fit(self, run: Run, trained: Trained) -> Fitted:
+        fitted = fit_study(self.study, trained)
+        if fitted.flavour and fitted.flavour.workspace:
+            with run.publishing(WORKSPACE_FILE) as path:
+                path.write_text(json.dumps(fitted.flavour.workspace), encoding="utf-8")
+        return fitted
+
+    def report(self, fitted: Fitted) -> Report:
+        return report_of(fitted)
+
+
+def _read_files(run: Run, plan: Plan) -> None:
+    read = [(sample, shards) for sample, shards in zip(plan.samples, plan.events, strict=True) if sample.from_files]
+    if read:
+        run.execute("Reading files", _joined(shards for _, shards in read))
+    for sample, shards in read:
+        SampleTotals(sample, run.paths(files_of(shards)))
+
+
+def _joined(groups: Iterable[Sequence[Task[Path]]]) -> list[Task[Path]]:
+    return [task for tasks in groups for task in tasks]
+
+
+def _training_memory(study: DijetStudy, events: float) -> float:
+    """The largest training sample, and the widest network's layers for one batch; counted, not measured."""
+    classifiers = [method.classifier for method in methods_of(study) if method.classifier]
+    samples = [classifier.sample_bytes(events) for classifier in classifiers]
+    batches = [classifier.batch_bytes() for classifier in classifiers]
+    if study.flavour_fit:
+        # For the gradients a layer keeps some 10 numbers for each particle and node; each weight comes with 4 more.
+        width = study.sizes.tagger_width
+        numbers = 10 * LARGEST_TRAINING_BATCH * MOST_PARTICLES * width + 5 * 8 * width**2
+        batches.append(4 * study.sizes.tagger_layers * numbers)
+    return max(samples, default=0) + max(batches, default=0)

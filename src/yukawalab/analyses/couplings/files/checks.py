@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import awkward as ak
 
-from yukawalab.analyses.couplings.files.samples import beams_of, file_samples, table_reading
-from yukawalab.analyses.couplings.files.table_values import known_columns
-from yukawalab.analyses.couplings.methods.learners import learner_of
+from yukawalab.analyses.couplings.catalogue import methods_of
+from yukawalab.analyses.couplings.files.samples import beams_of, file_samples, known_columns, table_reading
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.errors import InputError
 from yukawalab.events.variables import names_of
@@ -21,7 +20,7 @@ from yukawalab.samples.table_rows import sample_rows
 def check_files(study: DijetStudy) -> None:
     for patterns in file_samples(study).values():
         files = open_files(patterns, study.tables)
-        check_sample(files, beams_of(study), known_columns(), optional=names_of(table_reading(study).pdg_codes))
+        check_sample(files, beams_of(study), known_columns(study), optional=names_of(table_reading(study).pdg_codes))
         for file in files:
             if isinstance(file, TableFile):
                 _check_table(file, study)
@@ -31,13 +30,12 @@ def check_files(study: DijetStudy) -> None:
 
 def _check_table(file: TableFile, study: DijetStudy) -> None:
     next(sample_rows(file, table_reading(study)))
-    learnt = (method for method in study.methods if method != "cuts")
-    needing_particles = [method for method in learnt if learner_of(method, study.sizes).model == "cnn"]
+    needing_particles = [method.name for method in methods_of(study) if method.needs_particles]
     _refuse_if_needed(file, "particles", study, needing_particles)
 
 
 def _check_events(file: EventFile, study: DijetStudy) -> None:
-    needing_record = [method for method in study.methods if method == "cnn-4-colours"]
+    needing_record = [method.name for method in methods_of(study) if method.needs_record]
     if not (study.flavour_fit or needing_record):
         return
     first = next(file.batches())

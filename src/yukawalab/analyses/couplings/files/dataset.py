@@ -1,10 +1,10 @@
 """The study's weighted events, with what is true of each: its Higgs decay and the flavours of its jets."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
 from yukawalab.analyses.couplings.decays import HIGGS_DECAYS, OTHER, TO_JETS
 from yukawalab.arrays import Ints, Mask
 from yukawalab.samples.sample import Sample
@@ -15,11 +15,20 @@ BACKGROUND = CLASSES.index("background")
 UNKNOWN = 0  # in place of a PDG code
 
 
+@dataclass(frozen=True)
+class VariableFiles:
+    """The shards of variables of all the study's samples."""
+
+    samples: Sequence[Sample]
+    shards: Shards
+    identifying: Sequence[str]  # the columns that tell the events of a user's files apart
+
+
 class Dataset(WeightedEvents):
     """`true_class` is each event's index in `CLASSES`. Where `has_true_class` is false, the files do not tell it."""
 
-    def __init__(self, samples: Sequence[Sample], shards: Shards, names: Sequence[str] = ()) -> None:
-        super().__init__(samples, shards, ["true_higgs_decay", *names], identifying=PAPER_VARIABLES)
+    def __init__(self, files: VariableFiles, names: Sequence[str] = ()) -> None:
+        super().__init__(files.samples, files.shards, ["true_higgs_decay", *names], files.identifying)
         daughter = self.columns["true_higgs_decay"]
         self.true_class: Ints = np.full(len(self), CLASSES.index(OTHER.name))
         for decay in TO_JETS:
@@ -27,7 +36,7 @@ class Dataset(WeightedEvents):
         self.has_true_class: Mask = daughter != UNKNOWN
 
         # What the study says of a whole sample overrules its events' records.
-        for index, sample in enumerate(samples):
+        for index, sample in enumerate(self.samples):
             declared = sample.higgs_decay if sample.is_signal else CLASSES[BACKGROUND]
             if declared is not None:
                 rows = self.sample == index

@@ -1,12 +1,12 @@
 """The processes of a study that come from the user's files, and what the study asks of those files."""
 
-from yukawalab.analyses.couplings.baseline.variables import PAPER_VARIABLES
-from yukawalab.analyses.couplings.features import measured_names
-from yukawalab.analyses.couplings.files.table_values import variables_named
+from yukawalab.analyses.couplings.catalogue import channel_of, needed_variables
+from yukawalab.analyses.couplings.features import TRUE_FLAVOURS, TRUE_HIGGS_DECAY
 from yukawalab.analyses.couplings.productions import shared_settings
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.events.beams import ELECTRON_POSITRON
 from yukawalab.formats.readers.base import FB_PER_PB
+from yukawalab.formats.rows import STATUS
 from yukawalab.samples.beams import ExpectedBeams
 from yukawalab.samples.files import check_no_file_is_shared
 from yukawalab.samples.measurement import Chain
@@ -47,10 +47,9 @@ def chain_of(study: DijetStudy) -> Chain:
 
 def table_reading(study: DijetStudy) -> TableReading:
     """What a flat table needs for the study's methods."""
-    names = list(PAPER_VARIABLES)
-    if "fcnn-recoil" in study.methods:
-        names.append("m_recoil")
-    if "best" in study.methods:
-        names = measured_names()
-    pdg_codes = variables_named(["true_higgs_decay", "true_flavour_1", "true_flavour_2"])
-    return TableReading(variables_named(names), pdg_codes, study.energy_gev)
+    return TableReading(tuple(needed_variables(study)), (TRUE_HIGGS_DECAY, *TRUE_FLAVOURS), study.energy_gev)
+
+
+def known_columns(study: DijetStudy) -> list[str]:
+    """All that the analysis can read from a flat table."""
+    return [*channel_of(study).columns, STATUS]

@@ -1,18 +1,19 @@
-"""A form of the preselection that keeps the same share of the background at every dijet mass."""
+"""A form of the preselection that keeps the same fraction of the background at every dijet mass."""
 
 import numpy as np
 
 from yukawalab.analyses.couplings.fit.yields import Yields
 from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.inference.thresholds import GROUPS, select_for_significance
 
-METHOD = "best-decorrelated"
+METHOD = f"{PRESELECTION}-decorrelated"
 MASS_EDGES = np.arange(95.0, 146.0, 2.0)  # GeV: the range of a sideband fit
 PEAK = (115.0, 131.0)
 
 
 def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: Ints) -> Floats:
-    """Minus the share of the background at the event's mass that scores higher, in the other groups."""
+    """Minus the fraction of the background at the event's mass that scores higher, in the other groups."""
     flat = np.full(len(score), -np.inf)
     mass_bin = np.digitize(mass, MASS_EDGES)
     for number in range(1, len(MASS_EDGES)):
@@ -28,9 +29,10 @@ def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: I
 
 def decorrelated_selection(yields: Yields) -> tuple[Mask, Mask]:
     """The events selected over the whole range, and those of them in the peak, where it is optimised."""
-    mass = yields.data.columns["m_jj"]
-    score = decorrelated_score(yields.scores["best"], mass, yields.background, yields.group)
+    mass = yields.data.columns[yields.channel.higgs_mass.name]
+    score = decorrelated_score(yields.scores[PRESELECTION], mass, yields.background, yields.group)
     in_peak = (mass > PEAK[0]) & (mass < PEAK[1])
-    weights = yields.signal * in_peak, yields.background * in_peak
-    selected = select_for_significance([score], *weights, yields.group, yields.origins["best"])
+    signal = yields.signal * in_peak
+    background = yields.background * in_peak
+    selected = select_for_significance([score], signal, background, yields.group, yields.origins[PRESELECTION])
     return selected, selected & in_peak

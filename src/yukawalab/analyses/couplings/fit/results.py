@@ -1,27 +1,35 @@
-"""The last stage: from scored events to tables, and the report on them."""
+"""The fourth stage: from scored events to the tables of results."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from yukawalab.analyses.couplings.baseline.counting import FIGURES, paper_rate_rows, tagger_cut_row
+from yukawalab.analyses.couplings.baseline.counting import paper_rate_rows, tagger_cut_row
+from yukawalab.analyses.couplings.catalogue import channel_of
+from yukawalab.analyses.couplings.decays import TO_JETS
+from yukawalab.analyses.couplings.features import TRUE_FLAVOURS
+from yukawalab.analyses.couplings.files.dataset import Dataset, VariableFiles
 from yukawalab.analyses.couplings.fit import decorrelation
 from yukawalab.analyses.couplings.fit.flavour_fit import FlavourFit
+from yukawalab.analyses.couplings.fit.tag_rates import tagging_table
 from yukawalab.analyses.couplings.fit.templates import Histograms
 from yukawalab.analyses.couplings.fit.yields import Yields
-from yukawalab.analyses.couplings.methods.learners import WORKSPACE_FILE
-from yukawalab.analyses.couplings.report import answer, flavour, selection
+from yukawalab.arrays import Mask
+from yukawalab.config.dijet import DijetStudy
+from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.events.shards import read_columns
-from yukawalab.learning.networks import read_notes
-from yukawalab.report.content import Outcome, Report, Row, Section, Tables
-from yukawalab.tagging.flavours import FLAVOUR_OF_DECAY, tag_name
-from yukawalab.tagging.performance import TaggedJets, tagging_table
-from yukawalab.workflow.run import Run
+from yukawalab.events.variables import names_of
+from yukawalab.inference.counting import Estimate
+from yukawalab.inference.workspace import Workspace
+from yukawalab.learning.stored import model_notes
+from yukawalab.report.content import Row, Tables
+from yukawalab.report.result_table import value_and_error
+from yukawalab.tagging.flavours import tag_name
+from yukawalab.tagging.performance import TaggedJets
 
-TITLE = "Higgs couplings to quarks from e+e- → ννH(→ jj)"
+WORKSPACE_FILE = "workspace.json"
 
 
 @dataclass(frozen=True)
@@ -32,8 +40,51 @@ class FlavourFiles:
     tags: Sequence[Path]
 
 
-def conclude(yields: Yields, models: Mapping[str, Sequence[Path]], files: FlavourFiles | None, run: Run) -> Outcome:
-    study = yields.study
+@dataclass(frozen=True)
+class Trained:
+    variables: VariableFiles
+    scores: Mapping[str, Path]  # by method
+    models: Mapping[str, Sequence[Path]]  # by method and fold
+    flavour: FlavourFiles | None
+
+
+@dataclass(frozen=True)
+class FlavourResults:
+    tables: Tables
+    test_jets: TaggedJets
+    histograms: Histograms
+    workspace: Workspace | None  # None if the simulation supports no bin
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The tables, and what the report's figures are drawn from."""
+
+    tables: Tables
+    yields: Yields
+    flavour: FlavourResults | None
+    decorrelated: Mask | None  # the events of that selection, at all masses
+
+
+def fit_study(study: DijetStudy, trained: Trained) -> Fitted:
+    data = Dataset(trained.variables, names_of([*channel_of(study).baseline, *TRUE_FLAVOURS]))
+    yields = Yields(study, data, trained.scores)
+    tables = _selection_tables(yields, trained.models)
+
+    flavour = None
+    if trained.flavour:
+        flavour = _fit_flavours(yields, trained.flavour)
+        for name, rows in flavour.tables.items():
+            tables.setdefault(name, []).extend(rows)
+
+    decorrelated = None
+    if study.decorrelate_mass:
+        decorrelated, in_peak = decorrelation.decorrelated_selection(yields)
+        tables["decorrelated"] = [yields.selection_row(PRESELECTION, in_peak) | {"method": decorrelation.METHOD}]
+    return Fitted(tables, yields, flavour, decorrelated)
+
+
+def _selection_tables(yields: Yields, models: Mapping[str, Sequence[Path]]) -> Tables:
     tables: Tables = {
         "samples": yields.samples_table(),
         "cut_flow": yields.cut_flow_table(),
@@ -42,57 +93,40 @@ def conclude(yields: Yields, models: Mapping[str, Sequence[Path]], files: Flavou
         "efficiencies": yields.efficiencies_table(),
         "couplings": paper_rate_rows(yields),
     }
-    if "fcnn" in study.methods:
-        tables["matched_signal"] = yields.matched_table("fcnn")
-    if accuracy := [row for m in ("cnn", "cnn-4-colours") if m in models for row in _accuracy_rows(m, models[m])]:
-        tables["cnn_accuracy"] = accuracy
-
-    sections = _fit_flavours(yields, files, tables, run) if files else []
-    sections += [selection.selections_section(yields, tables), selection.paper_couplings_section(tables)]
-    if study.decorrelate_mass:
-        selected, in_peak = decorrelation.decorrelated_selection(yields)
-        tables["decorrelated"] = [yields.selection_row("best", in_peak) | {"method": decorrelation.METHOD}]
-        sections.append(selection.decorrelation_section(yields, tables, selected))
-    sections += [selection.cut_flow_section(yields, tables), selection.samples_section(study, tables)]
-    if models:
-        sections.append(selection.training_section(yields, tables))
-    citations = [*answer.CITATIONS, *([answer.FIT_CITATION] if files else [])]
-    return Outcome(tables, Report(TITLE, [answer.answer_section(study, tables), *sections], citations))
+    for method in yields.methods.values():
+        if method.is_reference:
+            tables["matched_signal"] = yields.matched_table(method.name)
+        if method.tabulates_accuracy:
+            tables.setdefault("cnn_accuracy", []).extend(_accuracy_rows(method.name, models[method.name]))
+    return tables
 
 
-def _fit_flavours(yields: Yields, files: FlavourFiles, tables: Tables, run: Run) -> list[Section]:
-    """Adds to `tables`."""
-    nominal, other_tune = TaggedJets(files.test_jets), TaggedJets(files.other_tune_jets)
-    tables["tagging"] = tagging_table(nominal, other_tune)
+def _fit_flavours(yields: Yields, files: FlavourFiles) -> FlavourResults:
+    nominal = TaggedJets(files.test_jets)
+    other_tune = TaggedJets(files.other_tune_jets)
     tags = read_columns(files.tags)
-    for decay in FIGURES:
+    cut_rows = []
+    for decay in TO_JETS:
+        assert decay.jet_flavour is not None
         tag = np.full(len(yields.data), -np.inf)
-        tag[tags["row"]] = tags[tag_name(FLAVOUR_OF_DECAY[decay])]
-        tables["couplings"].append(tagger_cut_row(yields, decay, tag))
+        tag[tags["row"]] = tags[tag_name(decay.jet_flavour)]
+        cut_rows.append(tagger_cut_row(yields, decay, tag))
 
     histograms = Histograms(yields, read_columns([files.categories]), tags)
     fit = FlavourFit(yields.study, histograms.templates(nominal, other_tune), histograms.simulation)
-    for name, rows in fit.tables().items():
-        tables.setdefault(name, []).extend(rows)
-    sections = [flavour.steps_section(tables), flavour.tagger_section(tables, nominal)]
-    if not histograms.bin_categories:
-        return sections
-    with run.publishing(WORKSPACE_FILE) as path:
-        path.write_text(json.dumps(fit.workspace()))
-    if "correlations" not in tables:  # too few bins to measure any strength
-        return sections
-    return [flavour.fit_section(tables, histograms), *sections]
+    tables = {"tagging": tagging_table(nominal, other_tune)} | fit.tables()
+    tables["couplings"] = cut_rows + tables["couplings"]
+    return FlavourResults(tables, nominal, histograms, fit.workspace() if histograms.bin_categories else None)
 
 
 def _accuracy_rows(method: str, models: Sequence[Path]) -> list[Row]:
+    """The mean over the folds, with its error."""
+    histories = [model_notes(model)["history"] for model in models]
     rows: list[Row] = []
-    for epoch, folds in enumerate(zip(*(read_notes(model)["history"] for model in models), strict=True), start=1):
+    for epoch, folds in enumerate(zip(*histories, strict=True), start=1):
         row: Row = {"method": method, "epoch": epoch}
-        for sample, key in (("training", "metric"), ("validation", "validation_metric")):
+        for column, key in (("training_accuracy", "metric"), ("validation_accuracy", "validation_metric")):
             values = np.array([fold[key] for fold in folds])
-            row |= {
-                f"{sample}_accuracy": values.mean(),
-                f"{sample}_accuracy_error": values.std(ddof=1) / len(values) ** 0.5,
-            }
+            row |= value_and_error(column, Estimate(values.mean(), values.std(ddof=1) / len(values) ** 0.5))
         rows.append(row)
     return rows

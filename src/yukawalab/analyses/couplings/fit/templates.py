@@ -15,7 +15,7 @@ from yukawalab.events.shards import Columns
 from yukawalab.inference.sums import Sums, fill_bins
 from yukawalab.inference.templates import Parameter, Template, Term
 from yukawalab.seeds import derive_seed
-from yukawalab.tagging.flavours import FLAVOURS, flavour_places, tag_name
+from yukawalab.tagging.flavours import FLAVOURS, flavour_indices, tag_name
 from yukawalab.tagging.performance import TaggedJets, tag_cell
 from yukawalab.workflow.directory import safe_name
 
@@ -80,7 +80,7 @@ class Histograms:
     def _jet_tags(self, jet: int) -> systematics.JetTags:
         true_flavour = self._data.columns[f"true_flavour_{jet + 1}"][self._rows]
         log_probabilities = np.stack([self._tags[tag_name(flavour, jet)] for flavour in FLAVOURS], axis=1)
-        return systematics.JetTags(flavour_places(true_flavour), tag_cell(log_probabilities))
+        return systematics.JetTags(flavour_indices(true_flavour), tag_cell(log_probabilities))
 
     def _unseen(self) -> dict[str, Floats]:
         unseen: dict[str, Floats] = {term: np.zeros(len(self._bins)) for term in self._members}

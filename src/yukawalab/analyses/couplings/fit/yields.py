@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from yukawalab.analyses.couplings.baseline.variables import CUTS, PAPER_VARIABLES, passes_cuts
+from yukawalab.analyses.couplings.catalogue import channel_of, methods_of
+from yukawalab.analyses.couplings.channels.channel import Cut, passes
+from yukawalab.analyses.couplings.decays import HIGGS_DECAYS, TO_JETS
+from yukawalab.analyses.couplings.features import TRUE_HIGGS_DECAY
 from yukawalab.analyses.couplings.files.dataset import Dataset
-from yukawalab.analyses.couplings.productions import DECAYS, DIJET_DECAYS
 from yukawalab.arrays import Floats, Mask
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.events.shards import read_columns
@@ -23,6 +25,8 @@ from yukawalab.inference.counting import (
 from yukawalab.inference.support import Origins, judge_selection
 from yukawalab.inference.thresholds import GROUPS, select_for_efficiency, select_for_significance
 from yukawalab.report.content import Row
+from yukawalab.report.result_table import value_and_error
+from yukawalab.samples.normalisation import SampleTotals
 
 NO_CUT = "none"
 NEARBY_BACKGROUND = 5.0  # times a selection's: what the looser threshold keeps that shows which processes come near
@@ -30,21 +34,20 @@ NEARBY_FACTORS = (0.8, 1.0, 1.25)  # an event comes near a cut if its variable p
 TOO_FEW = f"fewer than {LEAST_EFFECTIVE_EVENTS} effective simulated background events"
 
 
-def columns_of(name: str, estimate: Estimate | None, error_name: str | None = None) -> Row:
-    value, error = estimate or (None, None)
-    return {name: value, error_name or f"{name}_error": error}
-
-
 class Yields:
     def __init__(self, study: DijetStudy, data: Dataset, score_files: Mapping[str, Path]) -> None:
-        self.study, self.data = study, data
+        self.study = study
+        self.data = data
+        self.channel = channel_of(study)
+        self.methods = {method.name: method for method in methods_of(study)}
         self.weight = data.weight_fb * study.luminosity_inv_fb
-        self.signal, self.background = self.weight * data.is_signal, self.weight * ~data.is_signal
-        self.is_dijet = data.true_class < len(DIJET_DECAYS)
+        self.signal = self.weight * data.is_signal
+        self.background = self.weight * ~data.is_signal
+        self.is_dijet = data.true_class < len(TO_JETS)
         self.group = data.group(study.sizes.folds, GROUPS)
         self.score_files = score_files
         self.scores = {method: read_columns([path], ["score"])["score"] for method, path in score_files.items()}
-        self.has_higgs: Mask = data.is_signal | (data.columns["true_higgs_decay"] > 0)
+        self.has_higgs: Mask = data.is_signal | (data.columns[TRUE_HIGGS_DECAY.name] > 0)
         self.origins: dict[str, Origins] = {
             method: Origins(data.sample, self.has_higgs, self._nearby(method)) for method in study.methods
         }
@@ -53,60 +56,64 @@ class Yields:
         }
 
     def select(self, method: str, signal: Floats, background: Floats) -> Mask:
-        if method == "cuts":
-            return passes_cuts(self.data.columns)
+        if self.methods[method].classifier is None:
+            return passes(self.methods[method].cuts, self.data.columns)
         return select_for_significance([self.scores[method]], signal, background, self.group, self.origins[method])
 
     def _nearby(self, method: str) -> Mask:
         """The events that pass a looser form of the method's selection."""
-        if method.startswith("cuts"):
-            scaled = [{name: factor * self.data.columns[name] for name in PAPER_VARIABLES} for factor in NEARBY_FACTORS]
-            return np.asarray(np.all([np.any([cut(each) for each in scaled], axis=0) for cut in CUTS.values()], axis=0))
+        if cuts := self.methods[method].cuts:
+            return np.asarray(np.all([self._nearly_passes(cut) for cut in cuts], axis=0))
         score = self.scores[method]
         nothing_nearby = Origins(self.data.sample, self.has_higgs, np.zeros(len(score), bool))
         rough = select_for_significance([score], self.signal, self.background, self.group, nothing_nearby)
         order = np.argsort(-score)
-        weights, nearby = np.abs(self.background[order]), np.zeros(len(score), bool)
+        weights = np.abs(self.background[order])
+        nearby = np.zeros(len(score), bool)
         nearby[order] = np.cumsum(weights) <= NEARBY_BACKGROUND * (np.abs(self.background) @ rough)
         return nearby & (score > -np.inf)
 
+    def _nearly_passes(self, cut: Cut) -> Mask:
+        values = self.data.columns[cut.variable.name]
+        return np.asarray(np.any([cut.keeps(factor * values) for factor in NEARBY_FACTORS], axis=0))
+
+    def _totals(self, process: str) -> list[SampleTotals]:
+        by_sample = zip(self.data.samples, self.data.totals, strict=True)
+        return [totals for sample, totals in by_sample if sample.process == process]
+
+    def _cross_section(self, process: str) -> Estimate:
+        totals = self._totals(process)
+        error = np.hypot.reduce([each.cross_section_error_fb for each in totals])
+        return Estimate(sum(each.cross_section_fb for each in totals), float(error))
+
     def samples_table(self) -> list[Row]:
-        rows: list[Row] = []
+        rows = []
         for name, process in self.study.active_processes.items():
-            totals = [t for s, t in zip(self.data.samples, self.data.totals, strict=True) if s.process == name]
             weights = self.data.weight_fb[self.data.of_process(name)]
-            cross_section = Estimate(
-                sum(t.cross_section_fb for t in totals),
-                float(np.hypot.reduce([t.cross_section_error_fb for t in totals])),
-            )
-            rows.append(
-                {
-                    "process": name,
-                    "role": process.role,
-                    "isr": None if process.files else self.study.isr_of(process),
-                }
-                | columns_of("cross_section_fb", cross_section)
-                | {"generated": sum(t.generated for t in totals), "simulated": len(weights)}
-                # Of the whole sample, and of its most densely sampled part, where the selections are
-                | {"effective_luminosity_inv_fb": cross_section.value / float(np.square(weights).sum())}
-                | {"sampled_luminosity_inv_fb": sum(t.generated for t in totals) / cross_section.value}
-            )
+            cross_section = self._cross_section(name)
+            generated = sum(each.generated for each in self._totals(name))
+            isr = None if process.files else self.study.isr_of(process)
+            row: Row = {"process": name, "role": process.role, "isr": isr}
+            row |= value_and_error("cross_section_fb", cross_section)
+            row |= {"generated": generated, "simulated": len(weights)}
+            # Of the whole sample, and of its most densely sampled part, where the selections are
+            row["effective_luminosity_inv_fb"] = cross_section.value / float(np.square(weights).sum())
+            row["sampled_luminosity_inv_fb"] = generated / cross_section.value
+            rows.append(row)
         return rows
 
     def cut_flow_table(self) -> list[Row]:
         rows: list[Row] = []
         luminosity = self.study.luminosity_inv_fb
         for sample in self.samples_table():
-            name, expected = (
-                sample["process"],
-                [luminosity * float(sample[f"cross_section_fb{s}"] or 0) for s in ("", "_error")],
-            )
-            rows.append({"cut": NO_CUT, "process": name} | columns_of("events", Estimate(*expected)))
-            rows[-1] |= {"simulated": sample["simulated"], "upper_limit": None, "status": "ok"}
-            passing = last_filled = self.data.of_process(str(name))
-            for label, cut in CUTS.items():
+            name = str(sample["process"])
+            row: Row = {"cut": NO_CUT, "process": name}
+            row |= value_and_error("events", self._cross_section(name), scale=luminosity)
+            rows.append(row | {"simulated": sample["simulated"], "upper_limit": None, "status": "ok"})
+            passing = last_filled = self.data.of_process(name)
+            for cut in self.channel.cuts:
                 passing = passing & cut(self.data.columns)
-                rows.append({"cut": label, "process": name} | self._count(passing, last_filled))
+                rows.append({"cut": cut.label, "process": name} | self._count(passing, last_filled))
                 last_filled = passing if passing.any() else last_filled
         return rows
 
@@ -115,12 +122,9 @@ class Yields:
 
     def selection_row(self, method: str, selected: Mask) -> Row:
         """For H → jj alone, the other Higgs decays count as background."""
-        weight, is_signal, is_dijet = (
-            self.weight[selected],
-            self.data.is_signal[selected],
-            self.is_dijet[selected],
-        )
-        is_dijet = is_dijet & self.data.has_true_class.all()
+        weight = self.weight[selected]
+        is_signal = self.data.is_signal[selected]
+        is_dijet = self.is_dijet[selected] & self.data.has_true_class.all()
         enough, unseen = judge_selection(self.background, self.origins[method], selected)
         merits = {
             name: propagate(significance, weight * counts, weight * ~counts, unseen)
@@ -128,10 +132,10 @@ class Yields:
             else None
             for name, counts in (("significance", is_signal), ("dijet_significance", is_dijet))
         }
-        row: Row = {"method": method} | columns_of("signal", total(weight[is_signal]))
-        row |= columns_of("background", total(weight[~is_signal], unseen) if enough else None)
+        row: Row = {"method": method} | value_and_error("signal", total(weight[is_signal]))
+        row |= value_and_error("background", total(weight[~is_signal], unseen) if enough else None)
         for name, merit in merits.items():
-            row |= columns_of(name, merit)
+            row |= value_and_error(name, merit)
         return row | {"status": "ok" if enough else TOO_FEW}
 
     def composition_table(self) -> list[Row]:
@@ -143,10 +147,10 @@ class Yields:
         ]
 
     def efficiencies_table(self) -> list[Row]:
-        by_decay = {decay: self.data.true_class == number for number, decay in enumerate(DECAYS)}
+        by_decay = {decay.name: self.data.true_class == index for index, decay in enumerate(HIGGS_DECAYS)}
         return [
             {"method": method, "decay": decay}
-            | columns_of("efficiency", weighted_fraction(self.weight[events], selected[events]), "error")
+            | value_and_error("efficiency", weighted_fraction(self.weight[events], selected[events]), "error")
             for method, selected in self.selected.items()
             for decay, events in by_decay.items()
             if events.any() and self.data.has_true_class.all()
@@ -157,25 +161,26 @@ class Yields:
         efficiency = self.signal @ self.selected[baseline] / self.signal.sum()
         reference = self.background * self.selected[baseline]
         of_reference = judge_selection(self.background, self.origins[baseline], self.selected[baseline])
-        rows = [self.selection_row(baseline, self.selected[baseline]) | columns_of("ratio", None)]
+        rows = [self.selection_row(baseline, self.selected[baseline]) | value_and_error("ratio", None)]
         for method, score in self.scores.items():
-            if method != baseline and not method.startswith("cuts+"):
+            if method != baseline and not self.methods[method].cuts:
                 selected = select_for_efficiency(score, self.signal, efficiency, self.group)
                 row = self.selection_row(method, selected)
-                own, ratio = judge_selection(self.background, self.origins[method], selected), None
+                own = judge_selection(self.background, self.origins[method], selected)
+                ratio = None
                 if own.is_enough and of_reference.is_enough:
                     value, error = propagate(np.divide, self.background * selected, reference, of_reference.unseen)
                     ratio = Estimate(value, float(np.hypot(error, own.unseen / reference.sum())))
-                rows.append(row | columns_of("ratio", ratio))
+                rows.append(row | value_and_error("ratio", ratio))
         return rows
 
     def _count(self, passing: Mask, candidates: Mask) -> Row:
         """With no event left, the 95% limit supposes one as heavy as any of the `candidates`."""
         if passing.any():
             extras: Row = {"simulated": int(passing.sum()), "upper_limit": None, "status": "ok"}
-            return columns_of("events", total(self.weight[passing])) | extras
+            return value_and_error("events", total(self.weight[passing])) | extras
         limit = POISSON_95 * float(self.weight[candidates].max())
-        return columns_of("events", None) | {
+        return value_and_error("events", None) | {
             "simulated": 0,
             "upper_limit": limit,
             "status": "no simulated event passes",

@@ -1,15 +1,10 @@
 """The first section of the report, and the works to cite."""
 
-from yukawalab.analyses.couplings.report.flavour import STATISTICAL, WITH_SYSTEMATICS, fitted_couplings
-from yukawalab.analyses.couplings.report.selection import (
-    METHOD,
-    QUANTITIES,
-    SELECTION_COLUMNS,
-    STATUS,
-    columns_across,
-    side_by_side,
-)
-from yukawalab.config.dijet import DijetStudy
+from yukawalab.analyses.couplings.baseline.counting import PAPER_FORMULAS
+from yukawalab.analyses.couplings.fit.yields import Yields
+from yukawalab.analyses.couplings.report.flavour import fitted_couplings
+from yukawalab.analyses.couplings.report.selection import QUANTITIES, STATUS, columns_across, side_by_side
+from yukawalab.analyses.couplings.result_tables import METHOD, SIGNIFICANCE, STATISTICAL, WITH_SYSTEMATICS
 from yukawalab.report.content import Column, Section, Table, Tables
 from yukawalab.report.tables import cell
 
@@ -22,18 +17,20 @@ CITATIONS = (
 FIT_CITATION = "pyhf: L. Heinrich et al., J. Open Source Softw. 6 (2021) 2823"
 
 
-def answer_section(study: DijetStudy, tables: Tables) -> Section:
+def answer_section(yields: Yields, tables: Tables) -> Section:
+    study = yields.study
+    signal = yields.channel.wording.signal
     setting = (
-        f"e+e- → ννH at {study.energy_gev:g} GeV with {study.luminosity_inv_fb:,g} fb⁻¹ and the {study.detector.name} "
-        f"detector, {'with' if study.isr else 'without'} initial-state radiation. μ is a decay's rate over the "
-        "Standard Model's. Errors after ± come from the size of the simulation."
+        f"e+e- → {signal} at {study.energy_gev:g} GeV with {study.luminosity_inv_fb:,g} fb⁻¹ and the "
+        f"{study.detector.name} detector, {'with' if study.isr else 'without'} initial-state radiation. μ is a "
+        "decay's rate over the Standard Model's. Errors after ± come from the size of the simulation."
     )
     content: list[str | Table] = [setting]
     known = [row for row in tables["selections"] if row["significance"] is not None]
     if known:
         leader = max(known, key=lambda row: float(row["significance"] or 0))
         content.append(
-            f"The method “{leader['method']}” selects ννH with S/√(S+B) = {cell(leader, SELECTION_COLUMNS[-1])}, "
+            f"The method “{leader['method']}” selects {signal} with S/√(S+B) = {cell(leader, SIGNIFICANCE)}, "
             "the highest here."
         )
     if study.flavour_fit:
@@ -49,7 +46,7 @@ def answer_section(study: DijetStudy, tables: Tables) -> Section:
     else:
         columns = [
             METHOD,
-            *columns_across({decay: name for decay, name in QUANTITIES.items() if decay != "gg"}),
+            *columns_across({decay.name: QUANTITIES[decay.name] for decay in PAPER_FORMULAS}),
         ]
         rows = side_by_side(tables["couplings"], "method", "decay", "value", "error")
         content.append(

@@ -1,36 +1,40 @@
 """The sections on the jet tagger and the fit of all couplings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import matplotlib.figure
 import numpy as np
 
+from yukawalab.analyses.couplings.baseline.counting import WITH_PAPER_RATES, WITH_TAGGER_CUT
+from yukawalab.analyses.couplings.channels.channel import Channel
+from yukawalab.analyses.couplings.decays import HIGGS_DECAYS
 from yukawalab.analyses.couplings.fit.templates import Histograms
-from yukawalab.analyses.couplings.productions import DECAYS
+from yukawalab.analyses.couplings.methods.method import Method
 from yukawalab.analyses.couplings.report.selection import QUANTITIES, STATUS, columns_across, side_by_side
+from yukawalab.analyses.couplings.result_tables import EFFICIENCY, STATISTICAL, WITH_SYSTEMATICS
+from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.report.content import Column, Figure, Row, Section, Table, Tables
 from yukawalab.report.style import COLOURS, panels
 from yukawalab.tagging.performance import TaggedJets
 
-STEPS = {
-    "fcnn": "The paper's FCNN and tag rates",
-    "fcnn-recoil": "The true recoil mass",
-    "best+paper-rates": "Our preselection",
-    "best+tagger-cut": "Our tagger, one bin",
-    "best": "The event model and the full fit",
+LAST_STEPS = {
+    WITH_PAPER_RATES: "Our preselection",
+    WITH_TAGGER_CUT: "Our tagger, one bin",
+    PRESELECTION: "The event classifier and the full fit",
 }
-STATISTICAL = Column("value", "Statistical", "error")
-WITH_SYSTEMATICS = Column("with_systematics", "With systematics", "with_systematics_error")
 
 
 def fitted_couplings(tables: Tables) -> list[Row]:
-    return [row | {"quantity": QUANTITIES[str(row["decay"])]} for row in tables["couplings"] if row["method"] == "best"]
+    rows = [row for row in tables["couplings"] if row["method"] == PRESELECTION]
+    return [row | {"quantity": QUANTITIES[str(row["decay"])]} for row in rows]
 
 
-def steps_section(tables: Tables) -> Section:
+def steps_section(methods: Iterable[Method], tables: Tables) -> Section:
+    weakest_first = sorted(methods, key=lambda method: method.rank)
+    steps = {method.name: method.step for method in weakest_first if method.step} | LAST_STEPS
     rows = [
-        row | {"step": step} for method, step in STEPS.items() for row in tables["couplings"] if row["method"] == method
+        row | {"step": step} for method, step in steps.items() for row in tables["couplings"] if row["method"] == method
     ]
     table = side_by_side(rows, "step", "decay", "value", "error")
     caption = (
@@ -43,11 +47,11 @@ def steps_section(tables: Tables) -> Section:
     )
 
 
-def tagger_section(tables: Tables, jets: TaggedJets) -> Section:
+def tagger_section(channel: Channel, tables: Tables, jets: TaggedJets) -> Section:
     columns = [
         Column("flavour", "Jets"),
         Column("against", "Against"),
-        Column("efficiency", "Efficiency", "error"),
+        EFFICIENCY,
         Column("other_tune", "With the other tune", "other_tune_error"),
         STATUS,
     ]
@@ -56,7 +60,8 @@ def tagger_section(tables: Tables, jets: TaggedJets) -> Section:
         "Jet tagging",
         [
             "A transformer reads the measured particles of each jet: momenta, impact parameters, ionisation, time "
-            "of flight and lepton tags. It learns from ννH events of its own, and is tested on others.",
+            f"of flight and lepton tags. It learns from {channel.wording.signal} events of its own, and is tested on "
+            "others.",
             Figure(
                 "tagging",
                 "The mistag rate against the efficiency, down to ten mistagged test jets.",
@@ -73,9 +78,7 @@ def tagger_section(tables: Tables, jets: TaggedJets) -> Section:
 
 
 def fit_section(tables: Tables, histograms: Histograms) -> Section:
-    fitted = {
-        str(row["decay"]): QUANTITIES[str(row["decay"])].replace("δ", "").split()[0] for row in tables["correlations"]
-    }
+    fitted = {str(row["decay"]): f"μ_{row['decay']}" for row in tables["correlations"]}
     columns = [
         Column("quantity", "Quantity"),
         STATISTICAL,
@@ -93,7 +96,7 @@ def fit_section(tables: Tables, histograms: Histograms) -> Section:
     return Section(
         "The fit",
         [
-            "An event model sorts the tagged events into six categories, and each category into bins of purity. One "
+            "A classifier sorts the tagged events into six categories, and each category into bins of purity. One "
             "likelihood fits the four signal strengths together. The limit on μ_ss is the median CLs limit at 95% "
             "if μ_ss is in truth zero. A strength that cannot be measured has no value, and still floats.",
             Figure(
@@ -164,12 +167,12 @@ def _templates(histograms: Histograms) -> matplotlib.figure.Figure:
     edges = np.arange(len(categories) + 1)
     background = np.sum([histograms.yields[name] for name in histograms.processes], axis=0)
     axes.stairs(background, edges, fill=True, color="#DDDDDD", label="Other processes")
-    for colour, decay in zip(COLOURS, DECAYS, strict=False):
+    for colour, decay in zip(COLOURS, HIGGS_DECAYS, strict=False):
         axes.stairs(
-            histograms.yields[f"H_{decay}"],
+            histograms.yields[decay.template],
             edges,
             color=colour,
-            label=f"H → {decay}",
+            label=f"H → {decay.name}",
             baseline=None,
             linewidth=1.5,
         )

@@ -1,26 +1,36 @@
 """The sections on the samples, the preselections and the paper's counting of couplings."""
 
+from collections.abc import Iterable
 from functools import partial
 
+from yukawalab.analyses.couplings.channels.channel import Published
+from yukawalab.analyses.couplings.decays import HIGGS_DECAYS, TO_JETS
 from yukawalab.analyses.couplings.fit import decorrelation
 from yukawalab.analyses.couplings.fit.yields import Yields
-from yukawalab.analyses.couplings.productions import DECAYS
-from yukawalab.analyses.couplings.report import published, selection_figures
+from yukawalab.analyses.couplings.methods.method import Prominence
+from yukawalab.analyses.couplings.report import selection_figures
+from yukawalab.analyses.couplings.result_tables import BACKGROUND_RATIO, METHOD, YIELDS
 from yukawalab.arrays import Mask
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.report.content import Column, Figure, Row, Section, Table, Tables
 from yukawalab.report.tables import cell
 
-METHOD = Column("method", "Method")
 STATUS = Column("status", "Status")
-SELECTION_COLUMNS = [
-    METHOD,
-    Column("signal", "Signal", "signal_error"),
-    Column("background", "Background", "background_error"),
-    Column("significance", "S/√(S+B)", "significance_error"),
-]
-QUANTITIES = {"bb": "δμ_bb", "cc": "δμ_cc", "gg": "δμ_gg", "ss": "μ_ss limit"}
-PAPER_SETTING = "The paper's numbers are for 250 GeV and 250 fb⁻¹, without initial-state radiation."
+SELECTION_COLUMNS = [METHOD, *YIELDS]
+QUANTITIES = {decay.name: f"δμ_{decay.name}" for decay in TO_JETS if not decay.has_limit} | {
+    decay.name: f"μ_{decay.name} limit" for decay in TO_JETS if decay.has_limit
+}
+UNPUBLISHED = Published("No paper gives numbers for this channel.", {}, {}, {}, {})
+
+
+def published(yields: Yields) -> Published:
+    return yields.channel.published or UNPUBLISHED
+
+
+def in_figures(yields: Yields, methods: Iterable[str]) -> list[str]:
+    """The prominent ones of these methods, or else the first few."""
+    methods = list(methods)
+    return [name for name in methods if yields.methods[name].prominence is Prominence.ALL_FIGURES] or methods[:3]
 
 
 def labels_of(study: DijetStudy) -> dict[str, str]:
@@ -42,13 +52,13 @@ def columns_across(headings: dict[str, str]) -> list[Column]:
     return [Column(f":{key}", heading, f"±{key}") for key, heading in headings.items()]
 
 
-def samples_section(study: DijetStudy, tables: Tables) -> Section:
-    labels = labels_of(study)
+def samples_section(yields: Yields, tables: Tables) -> Section:
+    labels = labels_of(yields.study)
     rows = [
         row
         | {
             "label": labels[str(row["process"])],
-            "paper": published.CROSS_SECTIONS_FB.get(str(row["process"])),
+            "paper": published(yields).cross_sections_fb.get(str(row["process"])),
         }
         for row in tables["samples"]
     ]
@@ -66,33 +76,29 @@ def samples_section(study: DijetStudy, tables: Tables) -> Section:
         "Cross sections and simulated samples (the paper's Table I). The effective luminosity is that of a whole "
         "weighted sample; with importance sampling, its signal-like part has the generated luminosity. "
     )
-    limits = (
-        "Pythia's processes leave out two things. The interference of Z(νν)H with WW fusion is at most a few per cent "
-        "of the signal. ννZ from W exchange has 33 fb at 240 GeV in the FCC's production list; its Z → qq resembles "
-        "ZZ → ννqq, at about a tenth of that rate. These sizes are estimates, and are not in any number here. Samples "
-        "from full matrix elements can be given as LHE files."
-    )
-    return Section("Samples", [Table("samples", caption + PAPER_SETTING, columns, rows), limits])
+    table = Table("samples", caption + published(yields).setting, columns, rows)
+    return Section("Samples", [table, *yields.channel.wording.on_samples])
 
 
 def cut_flow_section(yields: Yields, tables: Tables) -> Section:
     labels = labels_of(yields.study)
     rows: list[Row] = []
-    for place, ours in enumerate(side_by_side(tables["cut_flow"], "cut", "process", "events", "events_error")):
-        paper: Row = {f":{name}": flow[place] for name, flow in published.CUT_FLOW.items()}
-        rows += [ours | {"source": "ours"}, paper | {"cut": "", "source": "paper"}]
+    for index, ours in enumerate(side_by_side(tables["cut_flow"], "cut", "process", "events", "events_error")):
+        paper: Row = {f":{name}": flow[index] for name, flow in published(yields).cut_flow.items()}
+        rows.append(ours | {"source": "ours"})
+        if paper:
+            rows.append(paper | {"cut": "", "source": "paper"})
     columns = [Column("cut", "Cut"), Column("source", ""), *columns_across(labels)]
-    caption = f"Events after each cut (the paper's Table II); < is a 95% limit where none is left. {PAPER_SETTING}"
+    caption = "Events after each cut (the paper's Table II); < is a 95% limit where none is left. "
+    caption += published(yields).setting
     return Section(
         "Cuts",
         [
             Table("cut_flow", caption, columns, rows),
-            "The eνW and eeZ columns are not comparable with the paper's. Pythia makes them from a photon that a "
-            "beam radiates, so they always have initial-state radiation and cover only events with an electron "
-            "lost in the beam pipe. The paper's cross section for qq is one with radiation.",
+            *yields.channel.wording.on_cuts,
             Figure(
                 "variables",
-                "The paper's eight variables before any cut, each process scaled to one. Bands are MC errors.",
+                "The variables of the cuts before any cut, each process scaled to one. Bands are MC errors.",
                 partial(selection_figures.input_variables, yields, labels),
             ),
         ],
@@ -102,7 +108,7 @@ def cut_flow_section(yields: Yields, tables: Tables) -> Section:
 def selections_section(yields: Yields, tables: Tables) -> Section:
     paper_keys = ("paper_signal", "paper_background", "paper_significance")
     rows = [
-        row | dict(zip(paper_keys, published.SELECTIONS.get(str(row["method"]), ()), strict=False))
+        row | dict(zip(paper_keys, published(yields).selections.get(str(row["method"]), ()), strict=False))
         for row in tables["selections"]
     ]
     columns = [
@@ -114,18 +120,18 @@ def selections_section(yields: Yields, tables: Tables) -> Section:
         ),
         STATUS,
     ]
-    main = [method for method in ("cuts", "bdt", "fcnn", "best") if method in yields.selected] or [*yields.selected][:3]
     content: list[str | Table | Figure] = [
         Table(
             "selections",
             f"Each selection at its threshold for the significance (the paper's Table III). The signal "
-            f"counts every Higgs decay; for H → jj alone the others count as background. {PAPER_SETTING}",
+            f"counts every Higgs decay; for H → jj alone the others count as background. "
+            f"{published(yields).setting}",
             columns,
             rows,
         ),
-        "Each event is scored by a model that did not learn from it, and judged by a threshold that was chosen on "
-        "other events. The method fcnn-4-layers, where present, has four hidden layers for the paper's nine; "
-        "cnn-4-colours adds the b tag to the images; fcnn-recoil has the true recoil mass for the paper's M_miss.",
+        "Each event is scored by a model that did not learn from it, and selected by a threshold that was chosen on "
+        "other events.",
+        *(method.description for method in yields.methods.values() if method.description),
         Figure(
             "signal_background",
             "Signal against background as the threshold moves (the paper's Figure 1). "
@@ -141,32 +147,26 @@ def selections_section(yields: Yields, tables: Tables) -> Section:
         Table(
             "efficiencies",
             "Is the selection flavour-blind? Its efficiency for each Higgs decay.",
-            [METHOD, *columns_across({decay: decay for decay in DECAYS})],
+            [METHOD, *columns_across({decay.name: decay.name for decay in HIGGS_DECAYS})],
             side_by_side(tables["efficiencies"], "method", "decay", "efficiency", "error"),
         ),
         Figure(
             "dijet_mass",
             "The dijet mass after each selection. Bands are MC errors.",
-            partial(selection_figures.dijet_mass, yields, main),
+            partial(selection_figures.dijet_mass, yields, in_figures(yields, yields.methods)),
         ),
     ]
     if "matched_signal" in tables:
-        columns = [*SELECTION_COLUMNS, Column("ratio", "Background / FCNN's", "ratio_error"), STATUS]
-        content.insert(
-            3,
-            Table(
-                "matched_signal",
-                "The background at the FCNN's signal yield.",
-                columns,
-                tables["matched_signal"],
-            ),
-        )
+        columns = [*SELECTION_COLUMNS, BACKGROUND_RATIO, STATUS]
+        caption = "The background at the FCNN's signal yield."
+        content.append(Table("matched_signal", caption, columns, tables["matched_signal"]))
     return Section("Selections", content)
 
 
 def training_section(yields: Yields, tables: Tables) -> Section:
-    sizes, content = yields.study.sizes, list[str | Table | Figure]()
-    methods = [m for m in ("bdt", "fcnn", "cnn", "best") if m in yields.scores] or [*yields.scores][:3]
+    sizes = yields.study.sizes
+    content: list[str | Table | Figure] = []
+    methods = in_figures(yields, yields.scores)
     caption = (
         "The first fold's model on events that it learnt from, and on events that it did not. Bands are MC errors."
     )
@@ -182,12 +182,12 @@ def training_section(yields: Yields, tables: Tables) -> Section:
     return Section("Training", content)
 
 
-def paper_couplings_section(tables: Tables) -> Section:
+def paper_couplings_section(yields: Yields, tables: Tables) -> Section:
     rows = [
         row
         | {
             "quantity": QUANTITIES[str(row["decay"])],
-            "paper": published.COUPLINGS.get(str(row["method"]), {}).get(str(row["decay"])),
+            "paper": published(yields).couplings.get(str(row["method"]), {}).get(str(row["decay"])),
         }
         for row in tables["couplings"]
         if "paper_counting" in row
@@ -202,7 +202,8 @@ def paper_couplings_section(tables: Tables) -> Section:
         STATUS,
     ]
     caption = (
-        f"Statistical precisions (1σ) and 95% limits with the paper's fixed tag rates (its Table IV). {PAPER_SETTING}"
+        f"Statistical precisions (1σ) and 95% limits with the paper's fixed tag rates (its Table IV). "
+        f"{published(yields).setting}"
     )
     counting = (
         "We count each Higgs event by its true decay. The paper's counting takes every selected Higgs event for a "
@@ -219,8 +220,8 @@ def decorrelation_section(yields: Yields, tables: Tables, selected: Mask) -> Sec
     return Section(
         "A selection for a sideband fit",
         [
-            "This form of the preselection keeps the same share of the background at every dijet mass. It pays for "
-            "a smooth background under the peak with a lower significance.",
+            "This form of the preselection keeps the same fraction of the background at every dijet mass. It pays "
+            "for a smooth background under the peak with a lower significance.",
             Table("decorrelated", caption, [*SELECTION_COLUMNS, STATUS], tables["decorrelated"]),
             Figure(
                 "sculpting",

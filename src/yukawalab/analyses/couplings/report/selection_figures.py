@@ -1,6 +1,8 @@
 """Figures of the preselections."""
 
+import math
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,16 @@ from matplotlib.figure import Figure
 
 from yukawalab.analyses.couplings.fit.decorrelation import MASS_EDGES
 from yukawalab.analyses.couplings.fit.yields import Yields
+from yukawalab.analyses.couplings.methods.method import Prominence
 from yukawalab.arrays import Floats, Mask
+from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.events.shards import read_columns
+from yukawalab.events.variables import Range, Variable
 from yukawalab.inference.counting import LEAST_EFFECTIVE_EVENTS, effective_events, weighted_quantiles
 from yukawalab.report.content import Row
 from yukawalab.report.style import COLOURS, literal, panels
 
-MASS_LABEL = "Dijet mass $M_{jj}$ [GeV]"
+BINS = 40  # for a variable
 
 
 def draw_histogram(axes: Any, values: Floats, weights: Floats, edges: Floats, label: str, **style: Any) -> None:
@@ -31,20 +36,21 @@ def normalised(weights: Floats) -> Floats:
 
 def signal_against_background(yields: Yields, selections: Sequence[Row]) -> Figure:
     figure, ((axes,),) = panels(height=4.4)
-    for colour, row in zip(COLOURS * 2, selections, strict=False):
-        method = str(row["method"])
-        if method in yields.scores and method in ("bdt", "fcnn", "cnn", "fcnn-recoil", "best"):
-            order = np.argsort(-yields.scores[method])
+    shown = [row for row in selections if yields.methods[str(row["method"])].prominence is not Prominence.TABLES_ONLY]
+    for colour, row in zip(cycle(COLOURS), shown):
+        method = yields.methods[str(row["method"])]
+        if method.classifier and not method.cuts:
+            order = np.argsort(-yields.scores[method.name])
             signal, background = np.cumsum(yields.signal[order]), yields.background[order]
             counted = background * ~yields.has_higgs[order]
             known = effective_events(np.cumsum(counted), np.cumsum(counted**2)) >= LEAST_EFFECTIVE_EVENTS
             rows = np.flatnonzero(known & (background != 0))
             rows = rows[np.unique(np.geomspace(1, max(len(rows), 1), 400).astype(int) - 1)[: len(rows)]]
             axes.plot(np.cumsum(background)[rows], signal[rows], color=colour)
-        if row["background"] is not None and method not in ("fcnn-4-layers", "cnn-4-colours"):
+        if row["background"] is not None:
             errors = {"xerr": row["background_error"], "yerr": row["signal_error"]}
-            marker = "s" if method.startswith("cuts") else "o"
-            axes.errorbar(row["background"], row["signal"], **errors, fmt=marker, color=colour, label=method)
+            marker = "s" if method.cuts else "o"
+            axes.errorbar(row["background"], row["signal"], **errors, fmt=marker, color=colour, label=method.name)
     total = yields.signal.sum()
     axes.set(
         xscale="log",
@@ -59,38 +65,37 @@ def signal_against_background(yields: Yields, selections: Sequence[Row]) -> Figu
 
 
 def input_variables(yields: Yields, labels: dict[str, str]) -> Figure:
-    energy = yields.study.energy_gev
-    ranges = {
-        "m_miss": ("$M_{miss}$ [GeV]", np.linspace(0, energy, 41)),
-        "p_t": ("$P_T$ [GeV]", np.linspace(0, energy / 2, 41)),
-        "p_l": ("$P_L$ [GeV]", np.linspace(-energy / 2, energy / 2, 41)),
-        "p_max": ("$P_{max}$ [GeV]", np.linspace(0, energy / 2, 41)),
-        "n_charged": ("Charged tracks", np.arange(-0.5, 60, 2)),
-        "y12": ("$Y_{12}$", np.linspace(0, 1, 41)),
-        "y23": ("$Y_{23}$", np.linspace(0, 0.2, 41)),
-        "m_jj": (MASS_LABEL, np.linspace(0, 1.1 * energy, 45)),
-    }
+    variables = yields.channel.baseline
     backgrounds = [name for name, process in yields.study.active_processes.items() if process.role == "background"]
     groups = [
-        ("ννH", yields.data.is_signal),
+        (yields.channel.wording.signal, yields.data.is_signal),
         *((literal(labels[n]), yields.data.of_process(n)) for n in backgrounds),
     ]
-    figure, grid = panels(3, 3, height=2.9)
-    for axes, (name, (label, edges)) in zip(grid.flat, ranges.items(), strict=False):
+    figure, grid = panels(math.ceil((len(variables) + 1) / 3), 3, height=2.9)
+    for axes, variable in zip(grid.flat, variables, strict=False):
+        edges = _edges(variable, yields)
         for number, (group, events) in enumerate(groups):
             style = {"color": COLOURS[number % len(COLOURS)], "linewidth": 2 if number == 0 else 1}
             draw_histogram(
                 axes,
-                yields.data.columns[name][events],
+                yields.data.columns[variable.name][events],
                 normalised(yields.weight[events]),
                 edges,
                 group,
                 **style,
             )
-        axes.set(xlabel=label, ylabel="Share of events", yscale="log", ylim=(3e-4, 1))
-    grid[-1, -1].axis("off")
+        axes.set(xlabel=variable.axis_label, ylabel="Fraction of events", yscale="log", ylim=(3e-4, 1))
+    for axes in grid.flat[len(variables) :]:
+        axes.axis("off")
     grid[-1, -1].legend(*grid[0, 0].get_legend_handles_labels(), loc="center")
     return figure
+
+
+def _edges(variable: Variable, yields: Yields) -> Floats:
+    values = yields.data.columns[variable.name]
+    span = variable.plotted or Range(values.min(), values.max())
+    span = span.at(yields.study.energy_gev)
+    return np.linspace(span.least, span.most, BINS + 1)
 
 
 def dijet_mass(yields: Yields, methods: Sequence[str]) -> Figure:
@@ -100,9 +105,9 @@ def dijet_mass(yields: Yields, methods: Sequence[str]) -> Figure:
         for colour, label, weights in zip(
             COLOURS, ("Signal", "Background"), (yields.signal, yields.background), strict=False
         ):
-            mass = yields.data.columns["m_jj"][selected]
+            mass = yields.data.columns[yields.channel.higgs_mass.name][selected]
             draw_histogram(axes, mass, weights[selected], np.arange(80.0, 151, 2.5), label, color=colour)
-        axes.set(title=method, xlabel=MASS_LABEL, ylabel="Events / 2.5 GeV", ylim=(0, None))
+        axes.set(title=method, xlabel=yields.channel.higgs_mass.axis_label, ylabel="Events / 2.5 GeV", ylim=(0, None))
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside right upper")
     return figure
 
@@ -130,7 +135,7 @@ def training_against_test(yields: Yields, methods: Sequence[str]) -> Figure:
                 color=colour,
                 linestyle="--",
             )
-        axes.set(title=method, xlabel="Score", ylabel="Share of events", yscale="log", ylim=(1e-6, 3))
+        axes.set(title=method, xlabel="Score", ylabel="Fraction of events", yscale="log", ylim=(1e-6, 3))
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
@@ -151,16 +156,16 @@ def accuracy_by_epoch(history: Sequence[Row]) -> Figure:
 
 def sculpting(yields: Yields, decorrelated: Mask) -> Figure:
     figure, ((axes,),) = panels()
-    mass = yields.data.columns["m_jj"]
+    mass = yields.data.columns[yields.channel.higgs_mass.name]
     in_range = (mass > MASS_EDGES[0]) & (mass < MASS_EDGES[-1])
     stages = {
         "Before selection": in_range,
-        "best": yields.selected["best"] & in_range,
-        "best, decorrelated": decorrelated,
+        PRESELECTION: yields.selected[PRESELECTION] & in_range,
+        f"{PRESELECTION}, decorrelated": decorrelated,
     }
     edges = np.linspace(MASS_EDGES[0], MASS_EDGES[-1], 11)
     for colour, (label, events) in zip(COLOURS, stages.items(), strict=False):
         draw_histogram(axes, mass[events], normalised(yields.background[events]), edges, label, color=colour)
-    axes.set(xlabel=MASS_LABEL, ylabel="Share of the background", ylim=(0, None))
+    axes.set(xlabel=yields.channel.higgs_mass.axis_label, ylabel="Fraction of the background", ylim=(0, None))
     axes.legend(loc="upper right")
     return figure

@@ -1,5 +1,7 @@
 """The numbers of arXiv:2202.02534, at 250 GeV and 250 fb⁻¹. They appear only as labelled comparisons."""
 
+from yukawalab.analyses.couplings.channels.channel import Published
+
 CROSS_SECTIONS_FB = {
     "zh": 46.9,
     "ww_fusion": 7.74,
@@ -40,3 +42,11 @@ COUPLINGS = {
     "cuts+bdt": {"bb": 0.021, "cc": 0.21, "ss": 47},
     "cuts+fcnn": {"bb": 0.021, "cc": 0.22, "ss": 48},
 }
+
+PAPER = Published(
+    setting="The paper's numbers are for 250 GeV and 250 fb⁻¹, without initial-state radiation.",
+    cross_sections_fb=CROSS_SECTIONS_FB,
+    cut_flow=CUT_FLOW,
+    selections=SELECTIONS,
+    couplings=COUPLINGS,
+)
