@@ -50,11 +50,3 @@ class Report:
     title: str
     sections: Sequence[Section]  # the answer first
     citations: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """The tables of results.json, and the page that presents them."""
-
-    tables: Tables
-    report: Report
