@@ -37,7 +37,8 @@ def load_study(study: str | Path, overrides: Mapping[str, object] | None = None)
     kind = document.get("kind")
     if not isinstance(kind, str) or kind not in SCHEMAS:
         raise InputError(
-            f"kind: the study does not say what kind it is; set kind to {' or '.join(SCHEMAS)}, or set base to one of {', '.join(_names(BUNDLED))}"
+            f"kind: the study does not say what kind it is; set kind to {' or '.join(SCHEMAS)}, "
+            f"or set base to one of {', '.join(_names(BUNDLED))}"
         )
     return _validated(SCHEMAS[kind], document)
 
