@@ -20,7 +20,7 @@ PLACEHOLDER_EVENTS = 1e-9  # in each bin
 Line = list[str]  # its words
 
 
-class Column(NamedTuple):
+class CardColumn(NamedTuple):
     """One sample in one channel."""
 
     channel: str
@@ -65,16 +65,18 @@ def write_datacard(
     (folder / "datacard.txt").write_text("".join(" ".join(line) + "\n" for line in lines), encoding="utf-8")
 
 
-def _columns(channel: Mapping[str, Any]) -> list[Column]:
+def _columns(channel: Mapping[str, Any]) -> list[CardColumn]:
     """The samples that have events. Combine refuses a channel with no background, so that gets a negligible one."""
-    columns = [Column(channel["name"], each["name"], each["data"], each["modifiers"]) for each in channel["samples"]]
+    columns = [
+        CardColumn(channel["name"], each["name"], each["data"], each["modifiers"]) for each in channel["samples"]
+    ]
     filled = [column for column in columns if sum(column.counts) > 0]
     if all(column.data_of("normfactor") for column in filled):
-        filled.append(Column(channel["name"], PLACEHOLDER, [PLACEHOLDER_EVENTS] * len(columns[0].counts), []))
+        filled.append(CardColumn(channel["name"], PLACEHOLDER, [PLACEHOLDER_EVENTS] * len(columns[0].counts), []))
     return filled
 
 
-def _check_names(columns: Sequence[Column]) -> None:
+def _check_names(columns: Sequence[CardColumn]) -> None:
     for column in columns:
         for name in (column.channel, column.name, *(modifier["name"] for modifier in column.modifiers)):
             if not re.fullmatch(r"[\w+-]+", name, re.ASCII):
@@ -84,7 +86,7 @@ def _check_names(columns: Sequence[Column]) -> None:
                 )
 
 
-def _process_numbers(columns: Sequence[Column]) -> dict[str, int]:
+def _process_numbers(columns: Sequence[CardColumn]) -> dict[str, int]:
     """Combine counts signals down from 0, and backgrounds up from 1."""
     signals = dict.fromkeys(column.name for column in columns if column.data_of("normfactor"))
     backgrounds = dict.fromkeys(column.name for column in columns if column.name not in signals)
@@ -92,13 +94,13 @@ def _process_numbers(columns: Sequence[Column]) -> dict[str, int]:
     return numbers | {name: index for index, name in enumerate(backgrounds, start=1)}
 
 
-def _model_command(columns: Sequence[Column]) -> str:
+def _model_command(columns: Sequence[CardColumn]) -> str:
     strengths = {column.name: strength for column in columns for strength in column.data_of("normfactor")}
     maps = " ".join(f"--PO 'map=.*/{sample}:{strength}[1,-1000,1000]'" for sample, strength in strengths.items())
     return f"text2workspace.py datacard.txt -P HiggsAnalysis.CombinedLimit.PhysicsModel:multiSignalModel {maps}"
 
 
-def _nuisance_lines(columns: Sequence[Column]) -> list[Line]:
+def _nuisance_lines(columns: Sequence[CardColumn]) -> list[Line]:
     entries: dict[tuple[str, str], dict[int, str]] = {}  # by the nuisance's name and kind, and then by column
     for index, column in enumerate(columns):
         for name, factors in column.data_of("normsys").items():
@@ -111,7 +113,7 @@ def _nuisance_lines(columns: Sequence[Column]) -> list[Line]:
     return lines
 
 
-def _function_lines(functions: Sequence[Function], columns: Sequence[Column]) -> list[Line]:
+def _function_lines(functions: Sequence[Function], columns: Sequence[CardColumn]) -> list[Line]:
     lines = []
     for parameter in dict.fromkeys(parameter for function in functions for parameter in function.parameters):
         low, high = parameter.bounds
@@ -125,7 +127,7 @@ def _function_lines(functions: Sequence[Function], columns: Sequence[Column]) ->
     return lines
 
 
-def _write_shapes(path: Path, observations: Sequence[Mapping[str, Any]], columns: Sequence[Column]) -> None:
+def _write_shapes(path: Path, observations: Sequence[Mapping[str, Any]], columns: Sequence[CardColumn]) -> None:
     with uproot.recreate(path) as file:
         for observation in observations:
             file[f"{observation['name']}/data_obs"] = _histogram(observation["data"], observation["data"])

@@ -128,7 +128,7 @@ def plausible_cross_section(picobarns: float) -> float | None:
     return picobarns * FB_PER_PB if 1e-12 < picobarns < 1e13 else None
 
 
-class Estimate(NamedTuple):
+class StatedRate(NamedTuple):
     """The cross section that one run of a generator gives."""
 
     picobarns: float
@@ -136,7 +136,7 @@ class Estimate(NamedTuple):
     events: int
 
 
-def joint_cross_section(runs: Sequence[Estimate]) -> float | None:
+def joint_cross_section(runs: Sequence[StatedRate]) -> float | None:
     """In fb, of files joined into one. It is None if they disagree, as different processes do."""
     runs = [run for run in runs if run.events]
     if not runs or not all(plausible_cross_section(run.picobarns) for run in runs):

@@ -10,7 +10,7 @@ import pyhepmc
 from yukawalab.arrays import Ints
 from yukawalab.events.record import Record, batch_rows
 from yukawalab.events.schema import offsets_from
-from yukawalab.formats.readers.base import Batch, Estimate, EventFile, decompressed, joint_cross_section
+from yukawalab.formats.readers.base import Batch, EventFile, StatedRate, decompressed, joint_cross_section
 from yukawalab.silence import silenced
 
 HEADER, FOOTER = b"START_EVENT_LISTING", b"END_EVENT_LISTING"
@@ -50,7 +50,7 @@ class HepMCFile(EventFile):
             yield Batch(np.array(weights), record)
 
     def _events(self) -> Iterator[tuple[Any, ...]]:
-        estimates: dict[int, Estimate] = {}
+        estimates: dict[int, StatedRate] = {}
         with decompressed(self.path) as file:
             for chunk in _chunks(file):
                 with silenced(), pyhepmc.open(BytesIO(chunk.text)) as reader:
@@ -61,7 +61,7 @@ class HepMCFile(EventFile):
                     picobarns, error, count = estimates.get(chunk.listing, (0.0, 0.0, 0))
                     if event.cross_section is not None:  # a running estimate: the last is the best
                         picobarns, error = event.cross_section.xsec(), event.cross_section.xsec_err()
-                    estimates[chunk.listing] = Estimate(picobarns, error, count + 1)
+                    estimates[chunk.listing] = StatedRate(picobarns, error, count + 1)
                     yield _arrays(event)
                 if len(events) != chunk.events:  # the library stops without a word
                     raise EOFError("that event cannot be read")

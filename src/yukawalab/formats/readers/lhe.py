@@ -18,8 +18,8 @@ from yukawalab.events.record import batch_rows
 from yukawalab.events.schema import event_of_each, offsets_from
 from yukawalab.formats.readers.base import (
     Batch,
-    Estimate,
     EventFile,
+    StatedRate,
     decompressed,
     joint_cross_section,
     naming_failures,
@@ -32,7 +32,7 @@ PLACEHOLDER = (1.0, 1.0)  # pb: Sherpa writes the header before it knows the cro
 
 
 @dataclass
-class Run:
+class GeneratorRun:
     """An <init> block, and sums over the events read under it. Joined files have several."""
 
     beam_pdg: tuple[int, int]
@@ -45,11 +45,11 @@ class Run:
     sum_weights: float = 0.0
     trials: float = 0.0
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> StatedRate:
         if not self.is_placeholder:
-            return Estimate(self.picobarns, self.error, self.events)
+            return StatedRate(self.picobarns, self.error, self.events)
         picobarns = self.sum_weights / self.trials if self.trials else 0.0
-        return Estimate(picobarns, picobarns / max(self.events, 1) ** 0.5, self.events)
+        return StatedRate(picobarns, picobarns / max(self.events, 1) ** 0.5, self.events)
 
 
 class _Event(NamedTuple):
@@ -62,7 +62,7 @@ class LHEFile(EventFile):
     format = "LHE"
     level = "hard process"
     typical_event_bytes = 1000
-    runs: list[Run]  # those read so far
+    runs: list[GeneratorRun]  # those read so far
 
     @cached_property
     def beams(self) -> Beams:
@@ -87,7 +87,7 @@ class LHEFile(EventFile):
         self.cross_section_fb = joint_cross_section([run.estimate() for run in self.runs])
 
     def _events(self) -> Iterator[_Event]:
-        runs: list[Run] = []
+        runs: list[GeneratorRun] = []
         self.runs, is_open, has_init = runs, False, False
         with decompressed(self.path) as file:
             for line in file:
@@ -174,10 +174,10 @@ def _block(start: bytes, file: IO[bytes], closing: bytes) -> list[bytes]:
     raise EOFError(f"{closing.decode()} is missing")
 
 
-def _run(lines: list[bytes]) -> Run:
+def _run(lines: list[bytes]) -> GeneratorRun:
     beams = [float(field) for field in lines[0].split()]
     processes = [tuple(map(float, line.split()[:2])) for line in lines[1 : 1 + abs(int(beams[9]))]]
-    return Run(
+    return GeneratorRun(
         beam_pdg=(int(beams[0]), int(beams[1])),
         beam_energies=(beams[2], beams[3]),
         weighting=int(beams[8]),
