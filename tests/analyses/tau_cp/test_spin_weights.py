@@ -215,6 +215,7 @@ def test_tauolas_own_files(samples, channel, tmp_path, read):
     assert np.mean(distance < 0.01) >= 0.99
 
 
+@pytest.mark.whole_run
 def test_every_other_sample_file_gives_a_row_for_each_event(samples, tmp_path):
     for path in sorted(set(samples.glob("*.*")) - set(samples.glob("tauola*"))):
         written = api.spin_weights(path, tmp_path / "out.csv")
