@@ -6,6 +6,9 @@
     partons     truth: quarks, gluons and taus that give a jet its flavour, with pdg, MOMENTUM and `hard`,
                 which marks those of the hard process
 
+Events of our own hard processes also have HELICITY_WEIGHTS: the weight if the electron and the positron were fully
+left- or right-handed. `weight` is their mean, which holds for unpolarised beams.
+
 A particle's track passes closest to the beam at d0 (sin φ, −cos φ) and z0.
 """
 
@@ -23,6 +26,8 @@ MOMENTUM = ("E", "px", "py", "pz")
 VERTEX = ("t", "x", "y", "z")
 # `impact_error` holds across the track. `kaon` and `proton` are probabilities against a pion, at equal priors.
 TRACK = ("d0", "z0", "impact_error", "kaon", "proton")
+
+HELICITY_WEIGHTS = ("weight_ll", "weight_lr", "weight_rl", "weight_rr")
 
 MEASURED = ("kind", "charge", *MOMENTUM, *TRACK)
 

@@ -30,6 +30,8 @@ class Normalisation:
     cross_section_error_fb: float
     sum_weights: float  # over all generated events, also those that were not kept
     generated: int
+    has_common_error: bool = False  # whether all the sample's shards quote one estimate of the cross section
+    helicity_cross_sections_fb: list[float] | None = None  # if the events have `HELICITY_WEIGHTS`, in their order
 
 
 def write_events(path: Path, events: Events, normalisation: Normalisation) -> None:

@@ -42,6 +42,9 @@ class Spectators(NamedTuple):
     momenta: Floats
 
 
+NO_SPECTATORS = Spectators(np.empty(0, int), np.empty(0, int), np.empty((0, 4)))
+
+
 def shower(
     batches: Iterable[HardEvents], beams: Beams, add_isr: bool, settings: Sequence[str], seed: int, key: str
 ) -> Iterator[Batch]:
@@ -54,21 +57,28 @@ def shower(
     with TemporaryDirectory() as folder:
         path = Path(folder, "events.lhe")
         weights, spectators, has_helicities = _write(path, batches, beams, add_isr)
-        reading = [*AS_GIVEN, f"Beams:LHEF = {path}", *(WITH_ISR if add_isr else WITHOUT_ISR)]
+        reading = list(WITH_ISR if add_isr else WITHOUT_ISR)
         reading += GIVEN_HELICITIES if has_helicities else ()
-        pythia = start_pythia([*reading, *settings], seed, key)
-        done, failed = 0, list[int]()
-        while done < len(weights):
-            record, numbers = _next_events(pythia, min(BATCH, len(weights) - done))
-            stop = numbers[-1] + 1 if len(numbers) else len(weights)
-            failed += np.setdiff1d(np.arange(done, stop), numbers).tolist()
-            if len(failed) > max(LARGEST_LOSS * len(weights), 1) or len(failed) == len(weights):
-                raise InputError(
-                    f"{key}: Pythia cannot shower event {failed[0] + 1} and over {LARGEST_LOSS:.0%} of all; "
-                    "check their colours, masses and beams"
-                )
-            yield Batch(weights[done:stop], _in_place(record, numbers, range(done, stop), spectators))
-            done = stop
+        yield from shower_numbered(path, weights, spectators, [*reading, *settings], seed, key)
+
+
+def shower_numbered(
+    path: Path, weights: Floats, spectators: Spectators, settings: Sequence[str], seed: int, key: str
+) -> Iterator[Batch]:
+    """The events of an LHE file in which each one's weight is its number, from 1. They get their `weights` back."""
+    pythia = start_pythia([*AS_GIVEN, f"Beams:LHEF = {path}", *settings], seed, key)
+    done, failed = 0, list[int]()
+    while done < len(weights):
+        record, numbers = _next_events(pythia, min(BATCH, len(weights) - done))
+        stop = numbers[-1] + 1 if len(numbers) else len(weights)
+        failed += np.setdiff1d(np.arange(done, stop), numbers).tolist()
+        if len(failed) > max(LARGEST_LOSS * len(weights), 1) or len(failed) == len(weights):
+            raise InputError(
+                f"{key}: Pythia cannot shower event {failed[0] + 1} and over {LARGEST_LOSS:.0%} of all; "
+                "check their colours, masses and beams"
+            )
+        yield Batch(weights[done:stop], _in_place(record, numbers, range(done, stop), spectators))
+        done = stop
 
 
 def _write(path: Path, batches: Iterable[HardEvents], beams: Beams, add_isr: bool) -> tuple[Floats, Spectators, bool]:
@@ -127,6 +137,8 @@ def _next_events(pythia: Any, attempts: int) -> tuple[Record, Ints]:
 
 def _in_place(record: Record, numbers: Ints, wanted: range, spectators: Spectators) -> Record:
     """A record of the `wanted` events from one of the events `numbers`, each of which gets its spectators back."""
+    if len(numbers) == len(wanted) and not len(spectators.event):
+        return record
     start, stop = np.searchsorted(spectators.event, (wanted.start, wanted.stop))
     own = start + np.flatnonzero(np.isin(spectators.event[start:stop], numbers))
     counts = np.bincount(spectators.event[own] - wanted.start, minlength=len(wanted))

@@ -5,7 +5,8 @@ from itertools import permutations
 
 import numpy as np
 
-from yukawalab.arrays import Floats, Ints
+from yukawalab.arrays import Floats, Ints, Mask
+from yukawalab.generation.hard.mechanisms import ALL, W_FUSION, WITH_SCATTERED_ELECTRON, diagrams_by_mechanism
 from yukawalab.generation.hard.model import ELECTRON, ELECTRON_NEUTRINO, MASSES, WIDTHS, W, Z, charge_in_thirds
 from yukawalab.generation.hard.process import Process
 from yukawalab.kinematics.momenta import invariant_mass
@@ -24,7 +25,11 @@ class Histories:
 
     def __init__(self, process: Process, flows: Sequence[Sequence[tuple[int, ...]]]) -> None:
         self.final = final = process.final
-        systems = {process.decay_products(line) for lines in process.diagrams for line in lines}
+        # A scattered beam has no boson of its own, so it borrows the pairings of the other mechanisms.
+        self.is_scattered = process.mechanism in (*WITH_SCATTERED_ELECTRON, W_FUSION)
+        diagrams = diagrams_by_mechanism(final)[ALL if self.is_scattered else process.mechanism]
+        systems = {process.decay_products(line) for lines in diagrams for line in lines}
+        self.is_annihilation = process.mechanism != ALL and not self.is_scattered
         fermions = [index for index, particle in enumerate(final) if 0 < particle < Z]
         antifermions = [index for index, particle in enumerate(final) if particle < 0]
         pairings = [list(zip(fermions, order, strict=True)) for order in permutations(antifermions)]
@@ -47,9 +52,13 @@ class Histories:
                 boson = W if charge else Z
                 mass = invariant_mass(momenta[:, a] + momenta[:, b])
                 chances[number] /= (mass**2 - MASSES[boson] ** 2) ** 2 + (MASSES[boson] * WIDTHS[boson]) ** 2
-                # Far from the peak, a pair of the beams' own generation has mostly been scattered, not made.
-                may_be_scattered = self.final[a] in (ELECTRON, ELECTRON_NEUTRINO)
-                is_resonant = (abs(mass - MASSES[boson]) < RESONANT_WITHIN * WIDTHS[boson]) | (not may_be_scattered)
+                is_resonant = self._is_resonant(self.final[a], (mass - MASSES[boson]) / WIDTHS[boson])
                 mothers[number, :, a] = mothers[number, :, b] = is_resonant * (charge * W or Z)
         chosen = choose(chances, rng)
         return partners[chosen], mothers[chosen, np.arange(count)]
+
+    def _is_resonant(self, fermion: int, widths_from_peak: Floats) -> Mask:
+        """A pair of the beams' own generation may have been scattered, not made. Far from the peak it mostly is."""
+        if fermion not in (ELECTRON, ELECTRON_NEUTRINO) or self.is_annihilation:
+            return np.ones(len(widths_from_peak), bool)
+        return (np.abs(widths_from_peak) < RESONANT_WITHIN) & (not self.is_scattered)

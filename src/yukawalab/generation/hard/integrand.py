@@ -7,10 +7,12 @@ import numpy as np
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.generation.hard.amplitudes.matrix_element import MatrixElement
+from yukawalab.generation.hard.amplitudes.mechanism_fraction import MechanismFraction
 from yukawalab.generation.hard.diagrams import diagrams_of
 from yukawalab.generation.hard.events import Events
 from yukawalab.generation.hard.history import Histories, choose
 from yukawalab.generation.hard.laboratory import to_laboratory
+from yukawalab.generation.hard.mechanisms import ALL, mechanisms_of
 from yukawalab.generation.hard.phase_space.channels import channels_of
 from yukawalab.generation.hard.phase_space.grid import Grid
 from yukawalab.generation.hard.phase_space.points import Points, draw_points
@@ -30,6 +32,8 @@ class Integrand:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.matrix_element = MatrixElement(diagrams_of(process.final), process.masses)
+        is_whole = process.mechanism == ALL or len(mechanisms_of(process.final)) == 1
+        self.fraction = None if is_whole else MechanismFraction(process.final, process.masses, process.mechanism)
         self.channels = channels_of(process)
         self.histories = Histories(process, self.matrix_element.flows)
         self.shares = np.array(process.beams.helicity_shares)
@@ -41,6 +45,8 @@ class Integrand:
             energies *= 1 + beams.spread * rng.standard_normal((count, 2))
         points = draw_points(self.channels, grid.weights, grid.probabilities, energies, rng)
         squares = self.matrix_element(points.momenta)
+        if self.fraction:
+            squares = squares * self.fraction(points.momenta)[:, None]
         mean_square = np.einsum("b,bop->p", self.shares, squares)
         return Trials(points, squares, points.weight * mean_square / self.process.identical_orderings)
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import combinations
 
 from yukawalab.errors import InputError
-from yukawalab.generation.hard.diagrams import BEAMS, Branch, diagrams_of, members, parts
+from yukawalab.generation.hard.diagrams import BEAMS, Branch, members, parts
+from yukawalab.generation.hard.mechanisms import ALL, SCATTERING, TWO_PHOTON, WITH_SCATTERED_ELECTRON, diagrams_by_mechanism
 from yukawalab.generation.hard.model import (
     CODES,
     ELECTRON,
@@ -29,6 +30,12 @@ LARGEST_SPREAD = 0.05
 MASSLESS_ABOVE_DEGREES = 1.0
 TWO_PHOTON_DEGREES = 5.0
 SUPPORTED = "two fermions, two fermions and h, or four fermions"
+
+
+def helicity_fractions(polarisation: tuple[float, float]) -> list[float]:
+    """Of LL, LR, RL and RR collisions."""
+    electron, positron = polarisation
+    return [(1 + first * electron) * (1 + second * positron) / 4 for first in (-1, 1) for second in (-1, 1)]
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,7 @@ class Beams:
     @property
     def helicity_shares(self) -> list[float]:
         """Of LL, LR, RL and RR collisions."""
-        electron, positron = self.polarisation
-        return [(1 + first * electron) * (1 + second * positron) / 4 for first in (-1, 1) for second in (-1, 1)]
+        return helicity_fractions(self.polarisation)
 
 
 @dataclass(frozen=True)
@@ -109,17 +115,20 @@ class Process:
     final: tuple[int, ...]
     beams: Beams
     cuts: Cuts
+    mechanism: str = ALL  # or only that part of the final state
 
     def __post_init__(self) -> None:
         if (len(self.final), self.final.count(HIGGS)) not in ((2, 0), (3, 1), (4, 0)):
             raise InputError(f"The final state {self.name!r} is not supported: give {SUPPORTED}.")
         if sum(map(charge_in_thirds, self.final)):
             raise InputError(f"The final state {self.name!r} is forbidden: its charges must add up to zero.")
-        if not self.diagrams:
+        if not diagrams_by_mechanism(self.final)[ALL]:
             raise InputError(
                 f"The final state {self.name!r} is forbidden: each generation's lepton number and quark number "
                 "must add up to zero."
             )
+        if self.mechanism not in diagrams_by_mechanism(self.final):
+            raise InputError(f"The final state {self.name!r} has no diagram of the mechanism {self.mechanism!r}.")
         if self.beams.energy <= self.lowest_masses[-1]:
             raise InputError(
                 f"{self.beams.energy:g} GeV is below the threshold of {self.name!r}: its masses and cuts need "
@@ -137,15 +146,16 @@ class Process:
     def name(self) -> str:
         return " ".join(NAMES[particle] for particle in self.final)
 
-    @cached_property
+    @property
     def diagrams(self) -> list[frozenset[Branch]]:
-        return diagrams_of(self.final).propagators()
+        return diagrams_by_mechanism(self.final)[self.mechanism]
 
     @cached_property
     def masses(self) -> dict[int, float]:
         """Of the massive particles. Light fermions are among them only if an electron can go down the beam pipe."""
         flavours = set(map(abs, self.final))
-        can_be_forward = ELECTRON in flavours and HIGGS not in flavours
+        can_be_scattered = self.mechanism in (ALL, *WITH_SCATTERED_ELECTRON)
+        can_be_forward = can_be_scattered and ELECTRON in flavours and HIGGS not in flavours
         is_forward = can_be_forward and self.cuts.electron_degrees < MASSLESS_ABOVE_DEGREES
         known = MASSES | LIGHT_MASSES if is_forward else MASSES
         return {particle: mass for particle, mass in known.items() if particle in flavours | {TOP, W, Z}}
@@ -158,7 +168,9 @@ class Process:
     @cached_property
     def lowest_masses(self) -> list[float]:
         """The least mass that the cuts allow, for each set of final particles."""
-        photons = {self.decay_products(line) for lines in self.diagrams for line in lines if line.particle == PHOTON}
+        # The pair of two photons has no propagator of its own, and is cut where that of one photon would be.
+        diagrams = diagrams_by_mechanism(self.final)[SCATTERING if self.mechanism == TWO_PHOTON else self.mechanism]
+        photons = {self.decay_products(line) for lines in diagrams for line in lines if line.particle == PHOTON}
         lowest = [0.0]
         for subset in range(1, 1 << len(self.final)):
             particles = sorted(self.final[index] for index in members(subset))

@@ -1,7 +1,7 @@
 """The recursion over currents (Berends and Giele), which writes the helicity amplitudes of any set of diagrams."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 
 from yukawalab.generation.hard.amplitudes import feynman_rules as rules
@@ -15,14 +15,18 @@ Flow = frozenset[int]  # of colour: the two legs of each finished quark line
 
 
 class Currents:
-    """Helicities are given as the set of legs that are right-handed."""
+    """Helicities are given as the set of legs that are right-handed.
 
-    def __init__(self, diagrams: Diagrams, masses: Mapping[int, float]) -> None:
+    With `follow_leptons`, a flow lists every fermion line, and not only those that carry colour.
+    """
+
+    def __init__(self, diagrams: Diagrams, masses: Mapping[int, float], follow_leptons: bool = False) -> None:
         self.diagrams = diagrams
         self.masses = masses
         self.algebra = Algebra(CONSTANTS + INPUTS_PER_LEG * len(diagrams.particles))
         self.fermions = sum(1 << leg for leg, particle in enumerate(diagrams.particles) if is_fermion(particle))
-        self.quarks = sum(1 << leg for leg, particle in enumerate(diagrams.particles) if is_quark(particle))
+        quarks = sum(1 << leg for leg, particle in enumerate(diagrams.particles) if is_quark(particle))
+        self.followed = self.fermions if follow_leptons else quarks
         self.massive = sum(1 << leg for leg, particle in enumerate(diagrams.particles) if abs(particle) in masses)
         self._fields: dict[tuple[Branch, int], dict[Flow, Field]] = {}
         self._remainders: dict[tuple[Branch, int], dict[Flow, Field]] = {}
@@ -31,6 +35,12 @@ class Currents:
     def amplitudes(self, right_handed: int) -> dict[Flow, Known]:
         """Those that do not vanish, by colour flow."""
         terms: dict[Flow, list[Term]] = defaultdict(list)
+        for _, flow, piece in self.pieces(right_handed):
+            terms[flow] += piece
+        return {flow: amplitude for flow in terms if (amplitude := self.algebra.sum(terms[flow]))}
+
+    def pieces(self, right_handed: int) -> Iterator[tuple[Flow, Flow, list[Term]]]:
+        """The terms of the amplitudes, after the lines that end within either side of the centre, and all lines."""
         for branch, junctions in self.diagrams.centres.items():
             others = self.diagrams.all_legs ^ branch.legs
             key = branch, right_handed & others
@@ -41,8 +51,7 @@ class Currents:
             fields, sources = self._field(branch, right_handed), self._remainders[key]
             for (flow, field), (other_flow, source) in product(fields.items(), sources.items()):
                 joined = self._joined(flow | other_flow, self.diagrams.all_legs)
-                terms[joined] += [(sign, a, b) for a, b in zip(field, source, strict=False)]
-        return {flow: amplitude for flow in terms if (amplitude := self.algebra.sum(terms[flow]))}
+                yield flow | other_flow, joined, [(sign, a, b) for a, b in zip(field, source, strict=False)]
 
     def external(self, leg: int, helicity: int) -> Field:
         particle = self.diagrams.particles[leg]
@@ -118,5 +127,5 @@ class Currents:
 
     def _joined(self, flow: Flow, legs: int) -> Flow:
         """Two loose quarks among the legs are the ends of the line that has just been finished."""
-        loose = legs & self.quarks & ~sum(flow)
+        loose = legs & self.followed & ~sum(flow)
         return flow | {loose} if loose.bit_count() == 2 else flow

@@ -14,6 +14,11 @@ from yukawalab.generation.hard.model import COLOURS, TAU
 BEAM_HELICITIES = ("LL", "LR", "RL", "RR")  # of the electron and the positron
 
 
+def beam_helicity_of(right_handed: int) -> int:
+    """The index in `BEAM_HELICITIES`, from the set of right-handed legs."""
+    return 2 * (right_handed & 1) + (right_handed >> 1 & 1)
+
+
 class MatrixElement:
     """A particle that `masses` does not list is massless.
 
@@ -39,7 +44,7 @@ class MatrixElement:
 
         squares = []
         for right_handed, by_flow in amplitudes.items():
-            first_column = (2 * (right_handed & 1) + (right_handed >> 1 & 1)) * self._columns
+            first_column = beam_helicity_of(right_handed) * self._columns
             spins = tuple(1 if right_handed >> leg & 1 else -1 for leg in taus)
             for flow, amplitude in by_flow.items():
                 column = first_column + outcomes.index((spins, flow))
