@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from platformdirs import user_cache_dir
 
 from benchmarks import sherpa
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 
 ENERGY = 240.0
 OUR_EVENTS, SHERPA_EVENTS = 300_000, 20_000
@@ -47,7 +47,7 @@ def ours(final_state, isr):
 
 
 def theirs(final_state, isr):
-    process = Process.named(final_state, Beams(ENERGY, isr=isr), Cuts(**CUTS[final_state]))
+    process = HardProcess.named(final_state, BeamSetup(ENERGY, isr=isr), Cuts(**CUTS[final_state]))
     with TemporaryDirectory() as folder:
         first, short, long = (sherpa.run(process, Path(folder), events)[2] for events in (1, 1, SHERPA_EVENTS))
     return SHERPA_EVENTS / (long - short), first

@@ -19,7 +19,7 @@ from benchmarks import sherpa
 from yukawalab.generation.hard import model
 from yukawalab.generation.hard.amplitudes.matrix_element import MatrixElement
 from yukawalab.generation.hard.diagrams import Diagrams
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 from yukawalab.generation.hard.sampler import Sampler
 from yukawalab.kinematics.momenta import invariant_mass, magnitude, transverse
 
@@ -42,20 +42,20 @@ WHIZARD = {
     "other ννqq": (224, [f"{neutrino} {neutrino}~ {pair}" for neutrino in ("vm", "vt") for pair in QUARK_PAIRS]),
 }
 SHERPA = [
-    ("u u~ d d~", Beams(240.0, isr=False), Cuts()),
-    ("u u u~ u~", Beams(365.0, isr=False), Cuts()),
-    ("u d~ s c~", Beams(161.0, isr=False), Cuts()),
-    ("ta+ ta- b b~", Beams(365.0, isr=False), Cuts()),
-    ("mu+ mu- mu+ mu-", Beams(91.2, isr=False), Cuts()),
-    ("e+ e- ve ve~", Beams(500.0, isr=False), Cuts(**TAGGED)),
-    ("e+ e- e+ e-", Beams(250.0, isr=False), Cuts(pair_mass=20.0, **TAGGED)),
-    ("ve ve~ d d~", Beams(1000.0, isr=False), Cuts()),
-    ("e- ve~ c s~", Beams(240.0, isr=False), Cuts(quark_pair_mass=30.0, electron_degrees=0.5, electron_energy=1.0)),
-    ("e+ e-", Beams(240.0, isr=False), Cuts(**TAGGED)),
-    ("b b~ h", Beams(365.0, isr=False), Cuts()),
-    ("mu+ mu- h", Beams(240.0), Cuts()),
-    ("mu- vm~ u d~", Beams(240.0), Cuts()),
-    ("d d~", Beams(240.0), Cuts()),
+    ("u u~ d d~", BeamSetup(240.0, isr=False), Cuts()),
+    ("u u u~ u~", BeamSetup(365.0, isr=False), Cuts()),
+    ("u d~ s c~", BeamSetup(161.0, isr=False), Cuts()),
+    ("ta+ ta- b b~", BeamSetup(365.0, isr=False), Cuts()),
+    ("mu+ mu- mu+ mu-", BeamSetup(91.2, isr=False), Cuts()),
+    ("e+ e- ve ve~", BeamSetup(500.0, isr=False), Cuts(**TAGGED)),
+    ("e+ e- e+ e-", BeamSetup(250.0, isr=False), Cuts(pair_mass=20.0, **TAGGED)),
+    ("ve ve~ d d~", BeamSetup(1000.0, isr=False), Cuts()),
+    ("e- ve~ c s~", BeamSetup(240.0, isr=False), Cuts(quark_pair_mass=30.0, electron_degrees=0.5, electron_energy=1.0)),
+    ("e+ e-", BeamSetup(240.0, isr=False), Cuts(**TAGGED)),
+    ("b b~ h", BeamSetup(365.0, isr=False), Cuts()),
+    ("mu+ mu- h", BeamSetup(240.0), Cuts()),
+    ("mu- vm~ u d~", BeamSetup(240.0), Cuts()),
+    ("d d~", BeamSetup(240.0), Cuts()),
 ]
 RNG = np.random.default_rng(1)
 
@@ -92,8 +92,8 @@ def fusion_alone(process):
 
 def madgraph():
     for row in json.loads(MADGRAPH.read_text())["rows"]:
-        beams = Beams(float(row["energy"]), tuple(row["polarisation"]), row["isr"])
-        process = Process.named(row["final_state"], beams, Cuts(**row["cuts"]))
+        beams = BeamSetup(float(row["energy"]), tuple(row["polarisation"]), row["isr"])
+        process = HardProcess.named(row["final_state"], beams, Cuts(**row["cuts"]))
         ours = fusion_alone(process) if row["fusion_alone"] else cross_section(process, 7e-4)
         tolerance = 0.02 if row["isr"] else 0.005 if model.HIGGS in process.final else 0.015
         remarks = " ISR" * row["isr"] + " fusion alone" * row["fusion_alone"]
@@ -110,7 +110,7 @@ def observables(momenta):
 def shapes():
     """Kolmogorov-Smirnov tests. A file passes if its smallest p, times the number of tests, is above 1%."""
     for name, (final_state, cuts) in SHAPES.items():
-        sampler = Sampler.adapted(Process.named(final_state, Beams(240.0, isr=False), cuts))
+        sampler = Sampler.adapted(HardProcess.named(final_state, BeamSetup(240.0, isr=False), cuts))
         ours = sampler.unweighted(100_000 / sampler.cross_section.value, RNG).with_unit_weights(RNG)
         file = pylhe.LHEFile.fromfile(Path(os.environ["YUKAWALAB_SAMPLES"], f"madgraph-{name}-240.lhe.gz"))
         records = [{p.id: (p.e, p.px, p.py, p.pz) for p in event.particles if p.status == 1} for event in file.events]
@@ -123,13 +123,15 @@ def shapes():
 
 def whizard():
     for label, (theirs, final_states) in WHIZARD.items():
-        values, errors = np.transpose([cross_section(Process.named(name, Beams(240.0))) for name in final_states])
+        values, errors = np.transpose(
+            [cross_section(HardProcess.named(name, BeamSetup(240.0))) for name in final_states]
+        )
         yield report(label, (values.sum(), np.linalg.norm(errors)), (theirs, 0), 0.02)
 
 
 def against_sherpa():
     for final_state, beams, cuts in SHERPA:
-        process = Process.named(final_state, beams, cuts)
+        process = HardProcess.named(final_state, beams, cuts)
         with TemporaryDirectory() as folder:
             theirs = sherpa.run(process, folder, precision=0.005)[:2]
         label = f"{final_state} {beams.energy:g}" + " ISR" * beams.isr
@@ -139,13 +141,15 @@ def against_sherpa():
 def forward():
     """Massive fermions inside a cut on the electrons' angle plus massless ones outside it, beside the total."""
     for final_state in ("e- ve~ u d~", "e+ e- ve ve~", "e+ e- b b~"):
-        process = Process.named(final_state, Beams(240.0, isr=False), Cuts(pair_mass=30.0))
+        process = HardProcess.named(final_state, BeamSetup(240.0, isr=False), Cuts(pair_mass=30.0))
         whole = cross_section(process)
         events = Sampler.adapted(process).weighted(1_000_000, RNG)
         electrons = events.momenta[:, np.abs(events.pdg) == model.ELECTRON]
         nearest = np.degrees(np.arcsin(transverse(electrons) / magnitude(electrons))).min(axis=1)
         for degrees in (1.0, 3.0, 10.0):
-            outside = cross_section(Process(process.final, process.beams, Cuts(30.0, electron_degrees=degrees)), 2e-3)
+            outside = cross_section(
+                HardProcess(process.final, process.beams, Cuts(30.0, electron_degrees=degrees)), 2e-3
+            )
             yield report(
                 f"{final_state}, outside {degrees:g}°", total(events.weight[nearest >= degrees]), outside, None
             )

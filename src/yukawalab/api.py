@@ -114,10 +114,10 @@ def generate(
 
     `cuts` replaces the default of any of pair_mass, quark_pair_mass, electron_degrees and electron_energy.
     """
-    from yukawalab.generation.hard.process import Beams, Process, chosen_cuts, parse_final_state
+    from yukawalab.generation.hard.process import BeamSetup, HardProcess, chosen_cuts, parse_final_state
 
     path, final = Path(output), parse_final_state(final_state)
-    process = Process(final, Beams(float(energy), polarisation, isr), chosen_cuts(final, cuts or {}))
+    process = HardProcess(final, BeamSetup(float(energy), polarisation, isr), chosen_cuts(final, cuts or {}))
     if not 1 <= events <= MOST_GENERATED:
         raise InputError(f"The number of events must lie between 1 and {MOST_GENERATED:,}, not {events}.")
     if seed < 0:

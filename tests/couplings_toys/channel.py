@@ -2,7 +2,6 @@ import awkward as ak
 import numpy as np
 
 from yukawalab.analyses.couplings.channels.channel import Channel, Cut, Wording
-from yukawalab.analyses.couplings.channels.nunu.channel import tagger_process
 from yukawalab.analyses.couplings.channels.variable_set import VariableSet
 from yukawalab.events.schema import Kind, event_of_each, flat
 from yukawalab.events.variables import EnergyResponse, Range, in_gev, pure_number
@@ -32,5 +31,5 @@ def mumu():
         baseline=MuonsAndRest.variables,
         cuts=(Cut("Z window", MUON_PAIR, 80, 100), Cut("heavy rest", REST, above=85)),
         higgs_mass=REST,
-        tagger_process=tagger_process,
+        tagger_process=Process(role="signal", final_states=["mu- mu+ h"]),
     )

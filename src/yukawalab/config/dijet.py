@@ -1,56 +1,16 @@
 """The study file of e+e- → ννH(→ jj)."""
 
-import re
-from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from yukawalab.config.base import Fraction, Settings, Study
 from yukawalab.config.detector import Detector
 from yukawalab.config.dijet_catalogue import CHANNELS, DEFAULT_CHANNEL, METHODS, PRESELECTION
+from yukawalab.config.pythia_settings import PythiaSettings, needs_beam_photons
 
-# Pythia settings that a study may not hold, by how their names start, and what to do instead
-RESERVED = {
-    "init:": "a study may not load plugins",
-    "include": "a study may not read other setting files",
-    "main:": "the scale sets the number of events",
-    "random:": "set seed",
-    "beams:ecm": "set energy_gev",
-    "beams:id": "the beams are e+ e-",
-    "beams:frametype": "set energy_gev",
-    "beams:lhef": "list the file under files",
-    "pdf:lepton=": "set isr",
-    "pdf:pset": "a study may not load PDF libraries",
-    "pdf:phardset": "a study may not load PDF libraries",
-    "print:": "Pythia runs silently",
-}
-
-
-def _allowed(setting: str) -> str:
-    parts = re.fullmatch(r" *(\w+(?::[\w():+\-]+)+) *[= ] *([\w.,+\-{} ]+)", setting, re.ASCII)
-    if parts is None or "::" in setting:
-        raise ValueError(f"write one Pythia setting as 'Name:name = value', not {setting!r}")
-    for start, instead in RESERVED.items():
-        if f"{parts[1].lower()}=".startswith(start):
-            raise ValueError(f"remove {setting!r}: {instead}")
-    return setting
-
-
-PythiaSettings = list[Annotated[str, AfterValidator(_allowed)]]
-
-
-def _one_of(names: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in names:
-            raise ValueError(f"should be {' or '.join(map(repr, names))}, not {name!r}")
-        return name
-
-    return AfterValidator(check)
-
-
-MethodName = Annotated[str, _one_of(METHODS)]
-ChannelName = Annotated[str, _one_of(CHANNELS)]
+Mechanism = Literal["all", "annihilation", "w_pair", "scattering", "two_photon", "single_w", "w_fusion"]
+HardCut = Literal["pair_mass", "quark_pair_mass", "electron_degrees", "electron_energy"]
 
 
 class Process(Settings):
@@ -60,8 +20,17 @@ class Process(Settings):
     """A signal has a Higgs boson, whose decays are generated apart, and weighted by `branching_ratios`."""
     enabled: bool = True
     """False leaves the process out."""
+    final_states: list[str] = Field(default=[])
+    """Of our own hard process, such as "ve ve~ b b~". The labels q, l-, vl and f, with q~, l+, vl~ and f~, stand for
+    any quark, charged lepton, neutrino and fermion."""
+    mechanism: Mechanism = "all"
+    """The part of those final states that it holds: all, annihilation, w_pair, scattering, two_photon, single_w or
+    w_fusion."""
+    cuts: dict[HardCut, NonNegativeFloat] = Field(default={})
+    """Lower limits on those final states: pair_mass (10 GeV unless given), quark_pair_mass, electron_degrees and
+    electron_energy."""
     pythia: PythiaSettings = Field(default=[])
-    """The Pythia settings that switch the process on."""
+    """The settings that switch one of Pythia's processes on. It replaces our own hard process."""
     files: list[str] = Field(default=[])
     """Files or globs, relative to the study file. They replace the generated sample of this name."""
     weights: Literal["relative", "fb", "pb"] = "relative"
@@ -80,13 +49,18 @@ class Process(Settings):
     """The energy that the process needs."""
     opens_above_threshold: bool = False
     """Below its threshold, leave the process out instead of stopping the run."""
-    share: PositiveFloat = 1.0
-    """Events to simulate, in units of the scale's `events`."""
+    share: PositiveFloat | None = None
+    """Events to simulate, in units of the scale's `events`. Without it, a sampled background of our own gets the part
+    of `background_share` that the pilot gives it, and any other process gets 1."""
+
+    @property
+    def has_own_hard_process(self) -> bool:
+        return bool(self.final_states) and not (self.pythia or self.files)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if self.enabled and not (self.pythia or self.files):
-            raise ValueError("give it pythia settings or files")
+        if self.enabled and not (self.final_states or self.pythia or self.files):
+            raise ValueError("give it final_states, pythia settings or files")
         if not self.files and (self.weights != "relative" or self.sum_weights or self.higgs_decay):
             raise ValueError("weights, sum_weights and higgs_decay describe files: add files, or remove them")
         if self.weights != "relative" and (self.cross_section_fb or self.sum_weights):
@@ -168,7 +142,9 @@ class DijetSizes(Settings):
     events: PositiveInt
     """Events to shower for a process of share 1. Each sample is rounded up to whole shards."""
     shard_events: int = Field(default=5000, gt=0, le=20_000)
-    """Events in a shard."""
+    """Events in a shard. For our own hard processes this is the mean."""
+    pilot_events: PositiveInt = 12_000
+    """Events that the pilot showers, to learn the importance sampling."""
     folds: int = Field(ge=2)
     """Each fold is scored by models trained on the others."""
     bdt_events: PositiveInt
@@ -202,12 +178,18 @@ class DijetStudy(Study[DijetSizes]):
     """Integrated luminosity in fb⁻¹."""
     isr: bool
     """Initial-state radiation, for each process that does not set its own."""
+    polarisation: list[Annotated[float, Field(ge=-1, le=1)]] = Field(default=[0.0, 0.0], min_length=2, max_length=2)
+    """Of the electron and the positron, as fractions; +1 is right-handed. A change only reweights the events."""
+    beam_spread: float = Field(default=0.0, ge=0, le=0.05)
+    """The Gaussian width of each beam's energy, as a fraction of it."""
     decays_in_tracker_only: bool
     """Let a K_S or Λ that reaches the calorimeter stop there. Otherwise it decays beyond it, and is lost."""
     importance_sampling: bool = True
-    """Shower mostly those background events whose hard process looks like the signal, and weight the rest."""
+    """Shower mostly those background events that a pilot run finds likely to be selected, and weight the rest."""
+    background_share: PositiveFloat = 2.4
+    """Events for the pilot to divide among the Standard Model's backgrounds, in units of the scale's `events`."""
     pythia: PythiaSettings = Field(default=[])
-    """More Pythia settings, for all processes."""
+    """More Pythia settings for the shower, the hadrons and their decays, in all processes."""
     channel: ChannelName = Field(
         default=DEFAULT_CHANNEL,
         description=f"The final state, which sets the variables and the cuts: {', '.join(CHANNELS)}.",
@@ -241,7 +223,9 @@ class DijetStudy(Study[DijetSizes]):
         }
 
     def isr_of(self, process: Process) -> bool:
-        return self.isr if process.isr is None else process.isr
+        if process.isr is not None:
+            return process.isr
+        return self.isr or needs_beam_photons(process.pythia)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

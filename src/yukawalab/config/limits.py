@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from itertools import combinations
 
 from yukawalab.config.base import Settings
-from yukawalab.config.dijet import DijetStudy
+from yukawalab.config.dijet import DijetStudy, Process
+from yukawalab.config.pythia_settings import OF_HARD_PROCESSES, is_counterpart, plain_settings
 from yukawalab.config.tau import TauStudy
 from yukawalab.errors import InputError
 
@@ -17,6 +18,7 @@ LEAST_TO_LEARN_FROM = 100  # events: a tree needs 30 in each leaf, and a network
 DIJET_SIZES: Limits = {
     "events": (1, MOST_EVENTS),
     "shard_events": (50, 20_000),
+    "pilot_events": (1000, 1_000_000),
     "folds": (2, 100),
     "bdt_events": (LEAST_TO_LEARN_FROM, MOST_EVENTS),
     "network_events": (LEAST_TO_LEARN_FROM, MOST_EVENTS),
@@ -51,6 +53,7 @@ TAU_SIZES: Limits = {
 def check_dijet_limits(study: DijetStudy) -> None:
     _check_ranges("sizes", study.sizes, DIJET_SIZES)
     _check_processes_differ(study)
+    _check_settings_take_effect(study)
 
 
 def check_tau_limits(study: TauStudy) -> None:
@@ -74,7 +77,7 @@ def _check_processes_differ(study: DijetStudy) -> None:
     active = study.active_processes
     for (name, process), (other_name, other) in combinations(study.processes.items(), 2):
         are_both_on = name in active and other_name in active
-        only_switches_off = name in active and not (other.pythia or other.files)
+        only_switches_off = name in active and not (other.final_states or other.pythia or other.files)
         if _plain(name) == _plain(other_name) and (are_both_on or only_switches_off):
             raise InputError(
                 f"processes.{other_name}: the study already has processes.{name}; spell it so to change that "
@@ -82,9 +85,9 @@ def _check_processes_differ(study: DijetStudy) -> None:
             )
         are_generated = are_both_on and not (process.files or other.files)
         share_z_decays = process.z_decays == other.z_decays or "all" in (process.z_decays, other.z_decays)
-        if are_generated and share_z_decays and _switches(process.pythia) == _switches(other.pythia):
+        if are_generated and share_z_decays and _is_same_pythia_process(process, other):
             raise InputError(
-                f"processes.{other_name} has the Pythia settings of processes.{name}, so it would count twice: "
+                f"processes.{other_name} is the same process as processes.{name}, so it would count twice: "
                 "set enabled = false for one of them"
             )
 
@@ -93,5 +96,24 @@ def _plain(name: str) -> str:
     return re.sub(r"(?<=\w)[ _-](?=\w)", "", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
-def _switches(settings: list[str]) -> set[str]:
-    return {" ".join(setting.lower().replace("=", " ").split()) for setting in settings}
+def _is_same_pythia_process(first: Process, second: Process) -> bool:
+    if first.pythia and second.pythia:
+        return plain_settings(first.pythia) == plain_settings(second.pythia)
+    pythias, own = (first, second) if first.pythia else (second, first)
+    return bool(pythias.pythia) and is_counterpart(pythias.pythia, own.final_states, own.mechanism)
+
+
+def _check_settings_take_effect(study: DijetStudy) -> None:
+    """Pythia cannot polarise its own processes, and its settings cannot change ours."""
+    of_hard_processes = [line for line in study.pythia if OF_HARD_PROCESSES.match(line.strip().lower())]
+    for name, process in study.active_processes.items():
+        if process.has_own_hard_process and of_hard_processes:
+            raise InputError(
+                f"pythia: {of_hard_processes[0]!r} would not change processes.{name}, whose hard process is not "
+                "Pythia's; remove it, or move it to a process that has pythia settings"
+            )
+        if any(study.polarisation) and process.pythia and not process.files:
+            raise InputError(
+                f"polarisation: Pythia cannot polarise processes.{name}; give it final_states or files, "
+                "or set enabled = false"
+            )

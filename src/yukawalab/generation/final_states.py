@@ -30,7 +30,9 @@ def final_states(patterns: Sequence[str], mechanism: str = ALL) -> list[FinalSta
     for pattern in patterns:
         allowed = _allowed(pattern)
         if not allowed:
-            raise InputError(f"The final state {pattern!r} is forbidden: it must conserve charge and each generation's fermion numbers.")
+            raise InputError(
+                f"The final state {pattern!r} is forbidden: it must conserve charge and each generation's fermion numbers."
+            )
         chosen = {final for final in allowed if mechanism in (ALL, *mechanisms_of(final))}
         if not chosen:
             raise InputError(f"The final state {pattern!r} has no diagram of the mechanism {mechanism!r}.")
@@ -42,16 +44,14 @@ def has_neutrino_pair(final: FinalState) -> bool:
     return any(neutrino in final and -neutrino in final for neutrino in NEUTRINOS.values())
 
 
-def name_of(final: FinalState) -> str:
-    return " ".join(NAMES[particle] for particle in sorted(final, key=lambda code: (abs(code), code < 0)))
-
-
 @cache
 def _allowed(pattern: str) -> list[FinalState]:
     labels = pattern.lower().split()
     for label in labels:
         if label not in LABELS:
-            raise InputError(f"Unknown final-state particle {label!r}: separate names by spaces, from {' '.join(LABELS)}.")
+            raise InputError(
+                f"Unknown final-state particle {label!r}: separate names by spaces, from {' '.join(LABELS)}."
+            )
     if (len(labels), labels.count(NAMES[HIGGS])) not in ((2, 0), (3, 1), (4, 0)):
         raise InputError(f"The final state {pattern!r} is not supported: give {SUPPORTED}.")
     candidates = {tuple(sorted(final)) for final in product(*(LABELS[label] for label in labels))}

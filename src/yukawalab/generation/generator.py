@@ -1,7 +1,9 @@
-"""e+e- collisions from Pythia, in the event model."""
+"""e+e- collisions from Pythia's own processes, in the event model."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import awkward as ak
@@ -12,6 +14,7 @@ from yukawalab.errors import InputError
 from yukawalab.events.record import BEAM, STABLE, Record, batch_rows
 from yukawalab.events.schema import Events, offsets_of
 from yukawalab.events.shards import Normalisation
+from yukawalab.generation.bias import LearntBias
 from yukawalab.generation.hard_filter import HardProcessFilter
 from yukawalab.generation.pythia import FB_PER_MB, start_pythia
 from yukawalab.kinematics.constants import HIGGS_MASS
@@ -30,11 +33,15 @@ class Collisions:
     isr: bool
     settings: tuple[str, ...]
     z_decays: str = "all"
-    importance_sampling: bool = False
+    beam_spread: float = 0.0  # as a fraction of each beam's energy
+    bias: Path | None = None  # the pilot's file, for importance sampling
     all_higgs_decays: bool = False  # quote the cross section as if no Higgs decay were switched off
 
     def all_settings(self) -> list[str]:
         beams = ["Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {self.energy_gev}"]
+        if self.beam_spread:
+            width = self.beam_spread * self.energy_gev / 2
+            beams += ["Beams:allowMomentumSpread = on", f"Beams:sigmaPzA = {width}", f"Beams:sigmaPzB = {width}"]
         return [
             *beams,
             f"PDF:lepton = {'on' if self.isr else 'off'}",
@@ -42,14 +49,22 @@ class Collisions:
             *self.settings,
         ]
 
+    def generate(self, count: int, seed: int) -> tuple[Events, Normalisation]:
+        generator = Generator(self, seed)
+        return generator.generate(count), generator.normalisation()
+
+    def with_higgs_decays(self, settings: Sequence[str]) -> "Collisions":
+        """The cross section stays that of all decays."""
+        return replace(self, settings=(*self.settings, *settings), all_higgs_decays=True)
+
 
 class Generator:
     def __init__(self, collisions: Collisions, seed: int) -> None:
         self._collisions = collisions
         self._filter = None
-        if collisions.importance_sampling or collisions.z_decays != "all":
-            energy = collisions.energy_gev if collisions.importance_sampling else None
-            self._filter = HardProcessFilter(collisions.key, collisions.z_decays, energy, seed)
+        if collisions.bias or collisions.z_decays != "all":
+            bias = LearntBias.load(collisions.bias) if collisions.bias else None
+            self._filter = HardProcessFilter(collisions.key, collisions.z_decays, bias, seed)
         self._pythia = start_pythia(collisions.all_settings(), seed, collisions.key, self._filter)
         self._showered = 0
         self._sum_weights = 0.0  # of the showered events, each over its probability

@@ -1,6 +1,7 @@
 """e+e- collisions from our own hard processes, in the event model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from yukawalab.events.shards import Normalisation
 from yukawalab.generation.bias import LearntBias
 from yukawalab.generation.final_states import final_states, has_neutrino_pair
 from yukawalab.generation.hard.mechanisms import ALL
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 from yukawalab.generation.hard_shower import shower_hard
 from yukawalab.generation.mixture import Mixture
 from yukawalab.seeds import derive_seed
@@ -23,7 +24,7 @@ from yukawalab.seeds import derive_seed
 class Reaction:
     """One mechanism's part of the final states that fit some patterns. The beams are unpolarised."""
 
-    beams: Beams
+    beams: BeamSetup
     patterns: tuple[str, ...]
     mechanism: str = ALL
     cuts: Cuts = Cuts()  # noqa: RUF009
@@ -31,13 +32,13 @@ class Reaction:
 
 
 @cache
-def processes_of(reaction: Reaction) -> list[Process]:
+def processes_of(reaction: Reaction) -> list[HardProcess]:
     finals = final_states(reaction.patterns, reaction.mechanism)
     if reaction.z_decays != "all":
         finals = [final for final in finals if has_neutrino_pair(final) == (reaction.z_decays == "invisible")]
     if not finals:
         raise InputError(f"None of its final states has a Z that is {reaction.z_decays}: remove z_decays.")
-    return [Process(final, reaction.beams, reaction.cuts, reaction.mechanism) for final in finals]
+    return [HardProcess(final, reaction.beams, reaction.cuts, reaction.mechanism) for final in finals]
 
 
 def adapt_mixture(path: Path, reaction: Reaction, bias: Path | None, seed: int) -> None:
@@ -53,6 +54,10 @@ class HardCollisions:
     reaction: Reaction
     mixture: Path  # from `adapt_mixture`
     settings: tuple[str, ...]  # Pythia's
+
+    def with_higgs_decays(self, settings: Sequence[str]) -> "HardCollisions":
+        """The cross section stays that of all decays."""
+        return replace(self, settings=(*self.settings, *settings))
 
     def generate(self, count: int, seed: int) -> tuple[Events, Normalisation]:
         """The events of the luminosity that gives `count` on average."""

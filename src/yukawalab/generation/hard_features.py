@@ -8,11 +8,18 @@ from yukawalab.arrays import Floats, Ints, compiled
 from yukawalab.kinematics.lorentz import Vector, add, dot, dot3, load, scale
 
 FEATURES = 28
+FIRST_PARTONS, FURTHER_PARTONS, TAUS, HIGGS_BOSONS = 19, 20, 22, 23  # the indices of some
 ACCEPTANCE = 0.995  # |cos θ| up to which a lepton or photon is seen
 JET_WIDTH = 0.13  # rad: a jet at this angle to the beam shows half its energy
 SOFTEST = 0.5  # GeV
 TAU_FRACTION = 0.5  # of a tau's momentum that is seen; the inputs hold the event without it and with it
 STRANGE, CHARM, BOTTOM, ELECTRON, MUON, TAU, GLUON, PHOTON, HIGGS = 3, 4, 5, 11, 13, 15, 21, 22, 25
+
+
+def relative_time(features: Floats) -> Floats:
+    """Roughly how long Pythia takes over each event, where one of two jets takes 1."""
+    partons = features[:, FIRST_PARTONS] + features[:, FURTHER_PARTONS] - 2
+    return 0.3 + 0.35 * partons + 2.2 * features[:, TAUS] + 1.1 * features[:, HIGGS_BOSONS]
 
 
 @compiled()

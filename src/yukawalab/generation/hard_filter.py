@@ -1,26 +1,28 @@
-"""Deciding from the hard process whether Pythia showers an event."""
+"""Deciding from the hard process whether an event of one of Pythia's own processes is showered."""
 
 import random
 from typing import Any
 
+import numpy as np
+
+from yukawalab.arrays import Floats, Ints
 from yukawalab.errors import InputError
-from yukawalab.generation.importance import Outgoing, keep_probability
+from yukawalab.generation.bias import LearntBias
 from yukawalab.generation.pythia import UserHooks
 
 FIRST_OUTGOING = 5  # after the whole event, the beams and the incoming particles
 NEUTRINOS = (12, 14, 16)
-VISIBLE = {1, 2, 3, 4, 5, 11, 13, 15, 21, 22}
 PATIENCE = 100_000  # hard events without one of the wanted Z decays
 
 
 class HardProcessFilter(UserHooks):  # type: ignore[misc]
-    """Keeps the wanted Z decays and, given the beams' `energy`, samples events by their importance."""
+    """Keeps the wanted Z decays and, given a `bias`, samples events by their importance."""
 
-    def __init__(self, key: str, z_decays: str, energy: float | None, seed: int) -> None:
+    def __init__(self, key: str, z_decays: str, bias: LearntBias | None, seed: int) -> None:
         super().__init__()
         self._key = key
         self._z_decays = z_decays
-        self._energy = energy
+        self._bias = bias
         self._uniform = random.Random(seed).random
         self._unwanted = 0
         self.tried = 0  # events of the process, before sampling
@@ -36,7 +38,7 @@ class HardProcessFilter(UserHooks):  # type: ignore[misc]
                 raise InputError(f"{self._key}.z_decays: the process has no {self._z_decays} Z; remove the key")
             return True
         self.tried += 1
-        probability = 1.0 if self._energy is None else keep_probability(self._energy, _outgoing(process))
+        probability = self._bias.of_particles(*_outgoing(process)) if self._bias else 1.0
         if self._uniform() >= probability:
             return True
         self.kept += 1
@@ -45,12 +47,11 @@ class HardProcessFilter(UserHooks):  # type: ignore[misc]
         return False
 
 
-def _outgoing(process: Any) -> list[Outgoing]:
-    return [
-        (species, particle.e(), particle.px(), particle.py(), particle.pz())
-        for particle in map(process.at, range(FIRST_OUTGOING, process.size()))
-        if (species := particle.idAbs()) in VISIBLE
-    ]
+def _outgoing(process: Any) -> tuple[Ints, Floats]:
+    """The codes and momenta of the particles that the bosons have decayed to."""
+    final = [particle for particle in map(process.at, range(FIRST_OUTGOING, process.size())) if particle.isFinal()]
+    momenta = [(particle.e(), particle.px(), particle.py(), particle.pz()) for particle in final]
+    return np.array([particle.id() for particle in final]), np.array(momenta)
 
 
 def _z_decay(process: Any) -> str | None:

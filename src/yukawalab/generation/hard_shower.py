@@ -30,11 +30,15 @@ def shower_hard(batches: Sequence[HardEvents], energy: float, settings: Sequence
         parts += _showered(list(group), energy, own_settings, derive_seed(seed, len(parts)), key)
     events = ak.concatenate(parts)
     by_helicity = np.concatenate([batch.weight[:, None] * batch.helicity_weights for batch in batches])
-    fields = {name: events[name] for name in events.fields} | dict(zip(HELICITY_WEIGHTS, by_helicity.T.copy(), strict=True))
+    fields = {name: events[name] for name in events.fields} | dict(
+        zip(HELICITY_WEIGHTS, by_helicity.T.copy(), strict=True)
+    )
     return ak.zip(fields, depth_limit=1)
 
 
-def _showered(batches: list[HardEvents], energy: float, settings: Sequence[str], seed: int, key: str) -> Iterator[Events]:
+def _showered(
+    batches: list[HardEvents], energy: float, settings: Sequence[str], seed: int, key: str
+) -> Iterator[Events]:
     weights = np.concatenate([batch.weight for batch in batches])
     with TemporaryDirectory() as folder:
         path = Path(folder, "events.lhe")

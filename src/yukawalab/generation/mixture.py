@@ -13,19 +13,19 @@ from yukawalab.generation.bias import LEAST_PROBABILITY, LearntBias
 from yukawalab.generation.hard.events import Events
 from yukawalab.generation.hard.model import ELECTRON, MUON, NEUTRINOS
 from yukawalab.generation.hard.phase_space.grid import Grid
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.process import HardProcess
 from yukawalab.generation.hard.sampler import CrossSection, Sampler
 
-POINTS = 20_000  # to adapt the phase space of a final state
-BIASED_POINTS = 30_000  # to adapt it again, to the bias
+POINTS = 15_000  # to adapt the phase space of a final state
+BIASED_POINTS = 20_000  # to adapt it again, to the bias
 # To measure a cross section. Without a bias it normalises the yields, and with one it is only quoted.
-MEASURING_TRIALS, BIASED_MEASURING_TRIALS = 400_000, 100_000
+MEASURING_TRIALS, BIASED_MEASURING_TRIALS = 400_000, 60_000
 LEAST_TRIALS = 500  # for each final state
-WORTH_ADAPTING = 0.1  # the trials that a final state would take for each showered event of the whole background
+WORTH_ADAPTING = 0.2  # the trials that a final state would take for each showered event of the whole background
 BARE_FRACTION = 0.002  # of the showered background: the most that a bare final state takes
 
 
-def is_bare(process: Process) -> bool:
+def is_bare(process: HardProcess) -> bool:
     """Whether it has only electrons and muons, or only neutrinos: at most four tracks, and no p_T to miss beside them.
 
     No pilot needs to look at such events, and their rate can be a hundred times that of all the others.
@@ -43,7 +43,7 @@ class Mixture:
     error_fb: float  # of their mean
 
     @classmethod
-    def adapted(cls, processes: Sequence[Process], bias: LearntBias | None, rng: np.random.Generator) -> "Mixture":
+    def adapted(cls, processes: Sequence[HardProcess], bias: LearntBias | None, rng: np.random.Generator) -> "Mixture":
         """The processes have unpolarised beams."""
         plain = [Sampler.adapted(process, POINTS) for process in processes]
         total = sum(sampler.cross_section.value for sampler in plain)
@@ -83,11 +83,13 @@ class Mixture:
         arrays["error_fb"] = np.array([self.error_fb])
         for index, sampler in enumerate(self.samplers):
             arrays |= {f"{index}.{name}": values for name, values in sampler.grid._asdict().items()}
-            arrays[f"{index}.totals"] = np.array([*sampler.cross_section, sampler.biased_cross_section, sampler.ceiling])
+            arrays[f"{index}.totals"] = np.array(
+                [*sampler.cross_section, sampler.biased_cross_section, sampler.ceiling]
+            )
         path.write_bytes(save(arrays | (self.bias.arrays() if self.bias else {})))
 
     @classmethod
-    def load(cls, path: Path, processes: Sequence[Process]) -> "Mixture":
+    def load(cls, path: Path, processes: Sequence[HardProcess]) -> "Mixture":
         """With the processes that it was adapted to."""
         arrays, samplers = load_file(path), []
         bias = LearntBias.of_arrays(arrays) if any(name.startswith("bias.") for name in arrays) else None

@@ -36,7 +36,8 @@ class SampleTotals:
         mean = sum(shard.cross_section_fb * shard.generated for shard in shards) / self.generated
         errors = [shard.cross_section_error_fb * shard.generated for shard in shards]
         self.cross_section_fb = sample.branching_ratio * mean
-        self.cross_section_error_fb = sample.branching_ratio * float(np.hypot.reduce(errors)) / self.generated
+        error = sum(errors) if shards[0].has_common_error else float(np.hypot.reduce(errors))
+        self.cross_section_error_fb = sample.branching_ratio * error / self.generated
 
 
 def _given_cross_section(sample: Sample, sum_weights: float) -> float | None:

@@ -1,8 +1,9 @@
 """The pilot: a short simulation that learns which hard events end up selected.
 
-A background event that passes a selection with the chance q is best showered with a probability in proportion to √q:
-that gives the least MC error in a given time. Few pilot events pass a real selection, so q is that of a blurred one.
-Each round showers more events where the last one expects them to matter. No yield uses any of them.
+An event that passes a selection with the chance q, and takes the time t, is best showered with a probability in
+proportion to √(q/t): that gives the least MC error in a given time. Few pilot events pass a real selection, so q is
+that of a blurred one. The second round showers more events where the first expects them to matter.
+No yield uses any of them.
 """
 
 import math
@@ -23,20 +24,23 @@ from yukawalab.events.schema import Events
 from yukawalab.generation.bias import LearntBias, Perceptron, features_of
 from yukawalab.generation.hard import mechanisms
 from yukawalab.generation.hard.events import Events as HardEvents
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 from yukawalab.generation.hard.sampler import Sampler
 from yukawalab.generation.hard_collisions import Reaction, processes_of
+from yukawalab.generation.hard_features import relative_time
 from yukawalab.generation.hard_shower import shower_hard
 from yukawalab.generation.mixture import POINTS, is_bare
 
+LOWEST_ENERGY = 140.0  # GeV; below it some f f~ h cannot be made
 SIGNAL_FRACTION = 0.12  # of the pilot's events
-ROUNDS = (0.25, 0.35, 0.4)  # fractions of the others
+ROUNDS = (0.45, 0.55)  # fractions of the others
 POOL_PER_EVENT = 15  # hard events to choose from, for each that is showered
-HIDDEN, STEPS, BATCH = (32, 32), 1200, 256
+HIDDEN, STEPS, BATCH = (32, 32), 600, 256
 HEAVIEST_WEIGHT = 200.0  # of a background event in training, where a signal event has 1
-SHARPNESS = 1.3  # the factor on the log-odds of the blurred selection
-CERTAIN_CHANCE = 0.1  # an event with this chance to be selected is always showered
-POWER = 0.5
+BLUR, THRESHOLD = 0.7, 1.0  # the classifier passes an event with the log-odds BLUR × its own − THRESHOLD
+# The network for the probability is held smooth. Noise in it costs more than the detail that it would gain.
+WEIGHT_DECAY = 6.0
+CERTAIN_CHANCE = 0.15  # an event of two jets with this chance to be selected is always showered
 SCATTERED_PAIR_MASS = 30.0  # GeV; below it two photons make nanobarns of events, none of them like a Higgs boson
 
 
@@ -60,7 +64,7 @@ class Target(Protocol):
 
 @dataclass(frozen=True)
 class Pilot:
-    beams: Beams
+    beams: BeamSetup
     target: Target
     detector: Detector
     settings: tuple[str, ...]  # Pythia's
@@ -93,16 +97,19 @@ def learn_bias(pilot: Pilot, rng: np.random.Generator) -> LearntBias:
         background = Appearance(*map(np.concatenate, zip(*seen, strict=True)))
         weights = pool.weight_fb[indices] / pool.chance[indices] / (signal_fb / len(signal_inputs))
         chance = _chance_of_selection(signal_inputs, background, weights, rng)
-        bias = LearntBias(energy, _log_probability(pool.features[indices], chance, rng))
+        bias = LearntBias(
+            energy, _log_probability(pool.features[indices], chance / relative_time(pool.features[indices]), rng)
+        )
         wish = pool.weight_fb * bias.of_features(pool.features)
     return replace(bias, rate_fb=float(wish.sum()))
 
 
-def standard_model(beams: Beams, signal: Sequence[Process]) -> list[Process]:
+def standard_model(beams: BeamSetup, signal: Sequence[HardProcess]) -> list[HardProcess]:
     """The backgrounds that the pilot looks at. They are not a study's own, so changing one process redoes no other."""
     four_fermions, far_from_pole = ("f f~ f f~",), Cuts(pair_mass=SCATTERED_PAIR_MASS)
     reactions = [
-        Reaction(beams, ("q q~", "ta- ta+", "f f~ h")),
+        Reaction(beams, ("f f~ h",)),
+        Reaction(beams, ("q q~", "ta- ta+")),
         Reaction(beams, four_fermions, mechanisms.ANNIHILATION),
         Reaction(beams, four_fermions, mechanisms.W_PAIR),
         Reaction(beams, four_fermions, mechanisms.SINGLE_W),
@@ -114,7 +121,9 @@ def standard_model(beams: Beams, signal: Sequence[Process]) -> list[Process]:
     return [process for process in processes if process not in signal and not is_bare(process)]
 
 
-def _signal_events(processes: Sequence[Process], count: float, rng: np.random.Generator) -> tuple[list[HardEvents], float]:
+def _signal_events(
+    processes: Sequence[HardProcess], count: float, rng: np.random.Generator
+) -> tuple[list[HardEvents], float]:
     """And their cross section in fb."""
     samplers = [Sampler.adapted(process, POINTS) for process in processes]
     cross_section = sum(sampler.cross_section.value for sampler in samplers)
@@ -125,7 +134,7 @@ def _signal_events(processes: Sequence[Process], count: float, rng: np.random.Ge
 class _Pool:
     """Weighted hard events. Each draws one lot, and is showered once its `chance` has risen above that."""
 
-    def __init__(self, processes: Sequence[Process], count: int, rng: np.random.Generator) -> None:
+    def __init__(self, processes: Sequence[HardProcess], count: int, rng: np.random.Generator) -> None:
         samplers = [Sampler.adapted(process, POINTS) for process in processes]
         # By the root of the cross section, so that the small processes are seen too.
         fractions = np.sqrt([sampler.cross_section.value for sampler in samplers])
@@ -155,15 +164,15 @@ class _Pool:
 
 
 def _chance_of_selection(signal: Floats, background: Appearance, weights: Floats, rng: np.random.Generator) -> Floats:
-    """For each background event, the mean of its chances to pass the cuts and a classifier."""
-    from sklearn.neural_network import MLPClassifier
+    """For each background event, a mean of its chances to pass the cuts and a classifier."""
+    from sklearn.neural_network import MLPClassifier  # here, since only one task of a run needs it
 
     inputs = np.concatenate([signal, background.inputs])
     is_signal = np.arange(len(inputs)) < len(signal)
     weights = np.concatenate([np.ones(len(signal)), np.minimum(weights, HEAVIEST_WEIGHT)])
     model = MLPClassifier(HIDDEN, alpha=1e-2, random_state=rng.integers(2**32))
     log_odds = _trained(model, inputs, is_signal, weights / weights.mean())
-    return np.asarray((expit(SHARPNESS * log_odds(background.inputs)) + background.passing) / 2)
+    return np.asarray((expit(BLUR * log_odds(background.inputs) - THRESHOLD) + 2 * background.passing) / 3)
 
 
 def _log_probability(features: Floats, chance: Floats, rng: np.random.Generator) -> Perceptron:
@@ -171,9 +180,9 @@ def _log_probability(features: Floats, chance: Floats, rng: np.random.Generator)
     from sklearn.neural_network import MLPRegressor
 
     mean = float(chance.mean())
-    model = MLPRegressor("poisson", HIDDEN, alpha=1e-3, random_state=rng.integers(2**32))
+    model = MLPRegressor("poisson", HIDDEN, alpha=WEIGHT_DECAY, random_state=rng.integers(2**32))
     log_chance = _trained(model, features, (chance / mean).astype(np.float32))
-    return log_chance.transformed(POWER, POWER * math.log(mean / CERTAIN_CHANCE))
+    return log_chance.transformed(0.5, 0.5 * math.log(mean / CERTAIN_CHANCE))
 
 
 def _trained(model: Any, inputs: Floats, targets: Floats | Mask, weights: Floats | None = None) -> Perceptron:

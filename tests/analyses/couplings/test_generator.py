@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from yukawalab.generation.importance import keep_probability
 
 from yukawalab.analyses.couplings import stages as pipeline
 from yukawalab.analyses.couplings.baseline.variables import PAPER_CUTS, PaperVariables
@@ -15,7 +16,6 @@ from yukawalab.analyses.couplings.simulate import simulate_shard
 from yukawalab.config.load import load_study
 from yukawalab.events.shards import read_columns, read_normalisation
 from yukawalab.generation.generator import Generator
-from yukawalab.generation.importance import keep_probability
 from yukawalab.inference.counting import total
 
 DELPHES = json.loads((Path(__file__).parent / "data/delphes-cepc.json").read_text())["processes"]

@@ -15,7 +15,7 @@ from yukawalab.generation.hard.amplitudes.matrix_element import MatrixElement
 from yukawalab.generation.hard.diagrams import Diagrams, diagrams_of
 from yukawalab.generation.hard.integrand import integrand_of
 from yukawalab.generation.hard.phase_space.grid import Grid
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 
 MADGRAPH = json.loads((Path(__file__).parent / "data/madgraph-matrix-elements.json").read_text())["points"]
 WITH_PHOTONS = [
@@ -67,12 +67,12 @@ def test_squares_equal_madgraphs(point):
 )  # fmt: skip
 def test_diagrams_are_those_of_the_four_fermion_classes(name, count):
     """The classes CC10, CC11, CC20, MIX43 without its 8 gluon diagrams, MIX56, NC48, NC144 and NC36."""
-    assert len(Process.named(name, Beams(240.0)).diagrams) == count
+    assert len(HardProcess.named(name, BeamSetup(240.0)).diagrams) == count
 
 
 @given(st.sampled_from(WITH_PHOTONS), energies, seeds, st.floats(1e-4, 1e-2))
 def test_no_square_depends_on_the_photons_gauge(name, energy, seed, shift):
-    process = Process.named(name, Beams(energy, isr=False), WIDE_ANGLES)
+    process = HardProcess.named(name, BeamSetup(energy, isr=False), WIDE_ANGLES)
     momenta = momenta_of(process, seed)
     expected = squares(process, momenta)
     with in_another_gauge(shift):
@@ -80,7 +80,7 @@ def test_no_square_depends_on_the_photons_gauge(name, energy, seed, shift):
 
 
 def test_the_gauge_shows_once_a_diagram_is_missing():
-    process = Process.named("e- ve~ u d~", Beams(240.0, isr=False), WIDE_ANGLES)
+    process = HardProcess.named("e- ve~ u d~", BeamSetup(240.0, isr=False), WIDE_ANGLES)
     momenta, diagrams = momenta_of(process, 1), Diagrams(process.final)
     diagrams.centres = {centre: junctions for centre, junctions in diagrams.centres.items() if centre.legs != 0b101}
     expected = squares(process, momenta, diagrams)
@@ -91,7 +91,7 @@ def test_the_gauge_shows_once_a_diagram_is_missing():
 @given(st.sampled_from(["e- ve~ u d~", "e+ ve ta- vt~", "e+ e- ve ve~"]), energies, seeds)
 def test_the_gauge_cancellation_holds_in_the_beam_pipe(name, energy, seed):
     """With the large part of the photon's current left in, the diagrams must cancel it themselves."""
-    process = Process.named(name, Beams(energy, isr=False), Cuts())
+    process = HardProcess.named(name, BeamSetup(energy, isr=False), Cuts())
     momenta = momenta_of(process, seed, 50)
     expected = squares(process, momenta).sum(axis=0)
     with mock.patch.object(feynman_rules, "without_component", lambda algebra, photon, momentum, component: photon):
@@ -100,7 +100,7 @@ def test_the_gauge_cancellation_holds_in_the_beam_pipe(name, energy, seed):
 
 @given(st.sampled_from([*WITH_PHOTONS, "b b~ h", "e+ e- h", "e+ e-"]), seeds, st.floats(-1, 1), st.floats(0, 6))
 def test_squares_keep_under_a_boost_and_a_turn_along_the_beam(name, seed, rapidity, angle):
-    process = Process.named(name, Beams(240.0, isr=False), WIDE_ANGLES)
+    process = HardProcess.named(name, BeamSetup(240.0, isr=False), WIDE_ANGLES)
     momenta = momenta_of(process, seed)
     cosh, sinh, cos, sin = np.cosh(rapidity), np.sinh(rapidity), np.cos(angle), np.sin(angle)
     lorentz = np.array([[cosh, 0, 0, sinh], [0, cos, -sin, 0], [0, sin, cos, 0], [sinh, 0, 0, cosh]])

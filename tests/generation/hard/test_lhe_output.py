@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yukawalab.generation.hard import lhe
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 from yukawalab.generation.hard.sampler import Sampler
 
 QUIET = ["Print:quiet = on", "Print:errors = off", "SLHA:verbose = 0", "Random:setSeed = on", "Random:seed = 1"]
 
 
-def events_of(name, count, rng, beams=Beams(240.0), cuts=None):  # noqa: B008
-    sampler = Sampler.adapted(Process.named(name, beams, cuts), 20_000)
+def events_of(name, count, rng, beams=BeamSetup(240.0), cuts=None):  # noqa: B008
+    sampler = Sampler.adapted(HardProcess.named(name, beams, cuts), 20_000)
     return sampler.unweighted(2 * count / sampler.cross_section.value, rng).with_unit_weights(rng)[:count], sampler
 
 
@@ -34,7 +34,7 @@ def showered(events, sampler, path, *settings):
 @given(st.lists(st.floats(-1e4, 1e4) | st.sampled_from([9.99999999999, 1e-3, 1000.0]), min_size=3, max_size=3))
 def test_numbers_are_written_to_eleven_digits(numbers):
     rng = np.random.default_rng(1)
-    sampler = Sampler.adapted(Process.named("u u~", Beams(240.0, isr=False)), 1000)
+    sampler = Sampler.adapted(HardProcess.named("u u~", BeamSetup(240.0, isr=False)), 1000)
     events = sampler.weighted(1, rng)
     events.momenta[0, 0, 1:] = numbers
     quark = lhe.event_text(events, 1.0).splitlines()[5].split()
@@ -88,7 +88,7 @@ def test_taus_decay_with_their_helicities(name, rng, tmp_path):
 
 
 def test_pythia_takes_beams_with_a_spread(rng, tmp_path):
-    events, sampler = events_of("mu+ mu- h", 50, rng, Beams(240.0, spread=0.01))
+    events, sampler = events_of("mu+ mu- h", 50, rng, BeamSetup(240.0, spread=0.01))
     records = showered(events, sampler, tmp_path / "events.lhe", *lhe.SPREAD_SETTINGS)
     for record, (electron, positron) in zip(records, events.beam_energies, strict=True):
         total = np.sum([(p.e(), p.px(), p.py(), p.pz()) for p in record if p.isFinal()], axis=0)

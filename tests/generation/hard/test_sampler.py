@@ -9,7 +9,7 @@ from scipy import integrate
 
 from yukawalab.errors import InputError
 from yukawalab.generation.hard import model, structure_function
-from yukawalab.generation.hard.process import Beams, Cuts, Process
+from yukawalab.generation.hard.process import BeamSetup, Cuts, HardProcess
 from yukawalab.generation.hard.sampler import Sampler
 from yukawalab.kinematics.momenta import invariant_mass, magnitude, transverse
 
@@ -18,7 +18,7 @@ AT_240 = [row for row in MADGRAPH if row["energy"] == 240 and not row["fusion_al
 
 
 def sampler_of(name, energy=240.0, cuts=None, **beams):
-    return Sampler.adapted(Process.named(name, Beams(energy, **beams), cuts), 20_000)
+    return Sampler.adapted(HardProcess.named(name, BeamSetup(energy, **beams), cuts), 20_000)
 
 
 def total(weights):
@@ -149,7 +149,7 @@ def test_isr_leaves_an_electron_in_its_own_beam_pipe(rng):
 
 def test_one_sample_serves_another_polarisation(rng):
     events = sampler_of("ta+ ta- h").weighted(50_000, rng)
-    polarised = Beams(240.0, (-0.8, 0.3))
+    polarised = BeamSetup(240.0, (-0.8, 0.3))
     direct = sampler_of("ta+ ta- h", polarisation=polarised.polarisation).weighted(50_000, rng)
     reweighted = replace(events, weight=events.weight_for(polarised))
     for helicity in (-1, 1):  # a forward tau takes the electron's helicity

@@ -8,6 +8,7 @@ import numpy as np
 
 from yukawalab.analyses.couplings.channels.variable_set import MeasuredEvents, VariableSet, variables_of
 from yukawalab.events.checks import check_multiplicity
+from yukawalab.events.polarisation import UNPOLARISED, Polarisation, polarised_events, polarised_normalisation
 from yukawalab.events.schema import Events
 from yukawalab.events.shards import Columns, event_batches, read_normalisation, stream_columns
 from yukawalab.events.variables import WEIGHT, Range, truth
@@ -29,9 +30,12 @@ def event_variables(events: Events, energy_gev: float, sets: Sequence[VariableSe
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def variables_shard(path: Path, source: Path, sets: Sequence[VariableSet]) -> None:
-    normalisation = read_normalisation(source)
-    batches = (event_variables(events, normalisation.energy_gev, sets) for events in event_batches(source))
+def variables_shard(
+    path: Path, source: Path, sets: Sequence[VariableSet], polarisation: Polarisation = UNPOLARISED
+) -> None:
+    normalisation = polarised_normalisation(read_normalisation(source), polarisation)
+    polarised = (polarised_events(events, polarisation) for events in event_batches(source))
+    batches = (event_variables(events, normalisation.energy_gev, sets) for events in polarised)
     stream_columns(path, batches, lambda: normalisation)
 
 

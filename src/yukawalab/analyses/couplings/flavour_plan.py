@@ -14,7 +14,7 @@ from yukawalab.analyses.couplings.categories import (
 from yukawalab.analyses.couplings.fit.results import FlavourFiles
 from yukawalab.analyses.couplings.methods.trained import TAGGER_FILE
 from yukawalab.analyses.couplings.plan import Plan
-from yukawalab.analyses.couplings.productions import shard_count, tagger_collisions, with_higgs_decay
+from yukawalab.analyses.couplings.productions import shard_count, with_higgs_decay
 from yukawalab.config.dijet_catalogue import PRESELECTION
 from yukawalab.seeds import derive_seed
 from yukawalab.tagging.flavours import FLAVOUR_CODES
@@ -63,7 +63,7 @@ class FlavourPlan:
     def _jets(self, purpose: str, fraction: float, settings: Sequence[str] = ()) -> JetSamples:
         """Plans H → qq, gg and ττ events that no yield uses."""
         study = self._study
-        collisions = tagger_collisions(study, self._plan.channel.tagger_process(study.energy_gev))
+        collisions = self._plan.sampling.collisions("tagger.jets", self._plan.channel.tagger_process, "flavour_fit")
         collisions = replace(collisions, settings=(*collisions.settings, *settings))
         jets: dict[str, list[Path]] = {flavour: [] for flavour in FLAVOUR_CODES}
         for flavour, codes in FLAVOUR_CODES.items():

@@ -1,5 +1,6 @@
 """The tasks of a study, from its events to the scores of its methods."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from yukawalab.analyses.couplings.catalogue import channel_of, methods_of, needed_variables
@@ -10,12 +11,12 @@ from yukawalab.analyses.couplings.methods.folds import Training, score_events, t
 from yukawalab.analyses.couplings.methods.images import images_shard
 from yukawalab.analyses.couplings.methods.method import Classifier, ImageSource, Method
 from yukawalab.analyses.couplings.productions import productions
+from yukawalab.analyses.couplings.sampling import AnyCollisions, Sampling
 from yukawalab.analyses.couplings.simulate import simulate_shard
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.events.variables import names_of
 from yukawalab.formats.files import FileVersion
 from yukawalab.formats.readers.tables import TableFile
-from yukawalab.generation.generator import Collisions
 from yukawalab.samples.files import file_seed, files_by_shard
 from yukawalab.samples.measurement import particles_from_file
 from yukawalab.samples.table_rows import variables_from_table
@@ -25,14 +26,18 @@ from yukawalab.workflow.task import Task, files_of
 
 
 class Plan:
-    """`names`, `samples`, `events` and `variables` each have an entry for each sample."""
+    """`names`, `samples`, `events` and `variables` each have an entry for each sample.
 
-    def __init__(self, study: DijetStudy) -> None:
+    `learnt_shares` are those of `Sampling`. Without them, the samples that follow the pilot have one shard each.
+    """
+
+    def __init__(self, study: DijetStudy, learnt_shares: Mapping[str, float]) -> None:
         self.study = study
+        self.sampling = Sampling(study)
         self.channel = channel_of(study)
         self.variable_sets = self.channel.sets_for(needed_variables(study))
 
-        generated = productions(study)
+        generated = productions(self.sampling, learnt_shares)
         self.names = [production.name for production in generated]
         self.samples = [production.sample for production in generated]
         self.events = [self.simulate(each.name, each.collisions, each.shards) for each in generated]
@@ -57,7 +62,7 @@ class Plan:
         shards = [files_of(tasks) for tasks in self.variables]
         return VariableFiles(self.samples, shards, identifying=names_of(self.channel.baseline))
 
-    def simulate(self, name: str, collisions: Collisions, shards: int) -> list[Task[Path]]:
+    def simulate(self, name: str, collisions: AnyCollisions, shards: int) -> list[Task[Path]]:
         # Consecutive seeds: Pythia has so few that random ones could repeat within a large sample.
         first_seed = derive_seed(self.study.seed, name)
         return [
@@ -83,7 +88,8 @@ class Plan:
     def _variables(self, shard: Task[Path]) -> Task[Path]:
         if shard.function is variables_from_table:
             return shard
-        return Task(_beside(shard, "variables"), variables_shard, shard.file, self.variable_sets)
+        electron, positron = self.study.polarisation
+        return Task(_beside(shard, "variables"), variables_shard, shard.file, self.variable_sets, (electron, positron))
 
     def _images(self, source: ImageSource) -> list[Task[Path]]:
         if source not in self.images:

@@ -1,7 +1,7 @@
 """A dijet study from start to end."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,11 @@ from yukawalab.analyses.couplings.files.checks import check_files
 from yukawalab.analyses.couplings.fit.results import WORKSPACE_FILE, Fitted, Trained, fit_study
 from yukawalab.analyses.couplings.flavour_plan import FlavourPlan
 from yukawalab.analyses.couplings.plan import Plan
-from yukawalab.analyses.couplings.productions import collisions_of
+from yukawalab.analyses.couplings.productions import check_processes, most_events
 from yukawalab.analyses.couplings.report.page import report_of
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.config.limits import check_dijet_limits
 from yukawalab.formats.files import find_files
-from yukawalab.generation.generator import Generator
 from yukawalab.generation.pythia import configure_pythia
 from yukawalab.report.content import Report
 from yukawalab.samples.normalisation import SampleTotals
@@ -44,21 +43,19 @@ class CouplingsStages:
     study: DijetStudy
 
     def check(self) -> None:
-        """Pythia has to accept each process, and make an event of it, before any work starts."""
+        """Whatever can be wrong with the study is found before any work starts."""
         study = self.study
         check_dijet_limits(study)
         methods_of(study)  # each refuses a channel that lacks its inputs
         configure_pythia(study.pythia, "pythia")
         configure_pythia(study.systematics.other_tune, "systematics.other_tune")
-        for name, process in study.active_processes.items():
-            if not process.files:
-                Generator(collisions_of(study, name, process), study.seed).generate(3)
+        check_processes(study)
         check_files(study)
 
     def needs(self) -> Needs:
         study = self.study
         processes = study.active_processes.values()
-        events = study.sizes.events * sum(process.share for process in processes if not process.files)
+        events = most_events(study)
         jet_events = 7 * study.sizes.tagger_events if study.flavour_fit else 0
         file_bytes = sum(path.stat().st_size for process in processes for path in find_files(process.files))
         return Needs(
@@ -67,12 +64,21 @@ class CouplingsStages:
         )
 
     def simulate(self, run: Run) -> Simulated:
-        plan = Plan(self.study)
-        flavour = FlavourPlan(plan) if self.study.flavour_fit else None
-        _read_files(run, plan)  # first, so that a missing cross section is asked for before the long work
-        run.execute("Simulating events", _joined([*plan.events, flavour.shards if flavour else []]))
+        early = self._planned({})
+        _read_files(run, early.plan)  # first, so that a missing cross section is asked for before the long work
+        # While one worker runs the pilot, the others make the samples whose sizes do not wait for it.
+        jets = early.flavour.shards if early.flavour else []
+        run.execute("Simulating events", _joined([*early.plan.events, jets]))
+
+        simulated = self._planned(early.plan.sampling.learnt_shares(run.paths))
+        plan = simulated.plan
+        run.execute("Simulating backgrounds", _joined(plan.events))
         run.execute("Computing variables", _joined([*plan.variables, *plan.images.values()]))
-        return Simulated(plan, flavour)
+        return simulated
+
+    def _planned(self, learnt_shares: Mapping[str, float]) -> Simulated:
+        plan = Plan(self.study, learnt_shares)
+        return Simulated(plan, FlavourPlan(plan) if self.study.flavour_fit else None)
 
     def train(self, run: Run, simulated: Simulated) -> Trained:
         plan = simulated.plan

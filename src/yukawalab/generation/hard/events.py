@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from yukawalab.arrays import Floats, Ints, Mask
-from yukawalab.generation.hard.process import Beams
+from yukawalab.generation.hard.process import BeamSetup
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Events:
         }
         return replace(batches[0], **columns)
 
-    def weight_for(self, beams: Beams) -> Floats:
+    def weight_for(self, beams: BeamSetup) -> Floats:
         """The weights at another polarisation."""
         return np.asarray(self.weight * (self.helicity_weights @ beams.helicity_shares))
 

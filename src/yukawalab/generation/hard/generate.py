@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from yukawalab.generation.hard import lhe, model
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.process import HardProcess
 from yukawalab.generation.hard.sampler import CrossSection, Sampler
 from yukawalab.seeds import derive_seed
 
@@ -31,7 +31,7 @@ class Generated:
     cuts: str
 
 
-def write_events(process: Process, count: int, seed: int, path: Path, progress: bool) -> Generated:
+def write_events(process: HardProcess, count: int, seed: int, path: Path, progress: bool) -> Generated:
     """The file is compressed if its name ends in .gz."""
     columns = (
         *Progress.get_default_columns()[:2],
@@ -66,7 +66,7 @@ def _compressing(file: BinaryIO) -> gzip.GzipFile:
     return gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
 
 
-def _settings(process: Process, count: int, seed: int, cross_section: CrossSection) -> dict[str, object]:
+def _settings(process: HardProcess, count: int, seed: int, cross_section: CrossSection) -> dict[str, object]:
     beams = process.beams
     masses = {model.NAMES[abs(particle)]: process.masses.get(abs(particle), 0.0) for particle in process.final}
     has_tau_pair = {model.TAU, -model.TAU} <= set(process.final)

@@ -8,7 +8,7 @@ import numpy as np
 from yukawalab.arrays import Floats, Ints, Mask
 from yukawalab.generation.hard.mechanisms import ALL, W_FUSION, WITH_SCATTERED_ELECTRON, diagrams_by_mechanism
 from yukawalab.generation.hard.model import ELECTRON, ELECTRON_NEUTRINO, MASSES, WIDTHS, W, Z, charge_in_thirds
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.process import HardProcess
 from yukawalab.kinematics.momenta import invariant_mass
 
 RESONANT_WITHIN = 15  # widths
@@ -23,7 +23,7 @@ def choose(weights: Floats, rng: np.random.Generator) -> Ints:
 class Histories:
     """The ways to pair each fermion with an antifermion, such that some diagram makes each pair from a boson."""
 
-    def __init__(self, process: Process, flows: Sequence[Sequence[tuple[int, ...]]]) -> None:
+    def __init__(self, process: HardProcess, flows: Sequence[Sequence[tuple[int, ...]]]) -> None:
         self.final = final = process.final
         # A scattered beam has no boson of its own, so it borrows the pairings of the other mechanisms.
         self.is_scattered = process.mechanism in (*WITH_SCATTERED_ELECTRON, W_FUSION)

@@ -16,7 +16,7 @@ from yukawalab.generation.hard.mechanisms import ALL, mechanisms_of
 from yukawalab.generation.hard.phase_space.channels import channels_of
 from yukawalab.generation.hard.phase_space.grid import Grid
 from yukawalab.generation.hard.phase_space.points import Points, draw_points
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.process import HardProcess
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Trials:
 
 
 class Integrand:
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: HardProcess) -> None:
         self.process = process
         self.matrix_element = MatrixElement(diagrams_of(process.final), process.masses)
         is_whole = process.mechanism == ALL or len(mechanisms_of(process.final)) == 1
@@ -73,5 +73,5 @@ class Integrand:
 
 
 @lru_cache(maxsize=512)
-def integrand_of(process: Process) -> Integrand:
+def integrand_of(process: HardProcess) -> Integrand:
     return Integrand(process)

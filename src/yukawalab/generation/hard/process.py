@@ -7,8 +7,15 @@ from functools import cached_property
 from itertools import combinations
 
 from yukawalab.errors import InputError
+from yukawalab.events.polarisation import helicity_fractions
 from yukawalab.generation.hard.diagrams import BEAMS, Branch, members, parts
-from yukawalab.generation.hard.mechanisms import ALL, SCATTERING, TWO_PHOTON, WITH_SCATTERED_ELECTRON, diagrams_by_mechanism
+from yukawalab.generation.hard.mechanisms import (
+    ALL,
+    SCATTERING,
+    TWO_PHOTON,
+    WITH_SCATTERED_ELECTRON,
+    diagrams_by_mechanism,
+)
 from yukawalab.generation.hard.model import (
     CODES,
     ELECTRON,
@@ -32,14 +39,8 @@ TWO_PHOTON_DEGREES = 5.0
 SUPPORTED = "two fermions, two fermions and h, or four fermions"
 
 
-def helicity_fractions(polarisation: tuple[float, float]) -> list[float]:
-    """Of LL, LR, RL and RR collisions."""
-    electron, positron = polarisation
-    return [(1 + first * electron) * (1 + second * positron) / 4 for first in (-1, 1) for second in (-1, 1)]
-
-
 @dataclass(frozen=True)
-class Beams:
+class BeamSetup:
     """The electron moves along +z."""
 
     energy: float  # GeV, in the centre of mass
@@ -94,6 +95,10 @@ def parse_final_state(text: str) -> tuple[int, ...]:
     return tuple(CODES[name.lower()] for name in text.split())
 
 
+def name_of(final: tuple[int, ...]) -> str:
+    return " ".join(NAMES[particle] for particle in final)
+
+
 def default_cuts(final: tuple[int, ...]) -> Cuts:
     """Both electrons of e+ e- and of e+ e- f f~ can radiate an almost real photon, and need a cut on their angle."""
     has_two_photons = ELECTRON in final and -ELECTRON in final and all(map(charge_in_thirds, final))
@@ -109,11 +114,11 @@ def chosen_cuts(final: tuple[int, ...], changes: Mapping[str, float]) -> Cuts:
 
 
 @dataclass(frozen=True)
-class Process:
+class HardProcess:
     """Sets of final particles are integers with one bit for each."""
 
     final: tuple[int, ...]
-    beams: Beams
+    beams: BeamSetup
     cuts: Cuts
     mechanism: str = ALL  # or only that part of the final state
 
@@ -138,13 +143,13 @@ class Process:
             raise InputError("The cross section of 'e+ e-' is infinite without a cut on the electrons' angle.")
 
     @classmethod
-    def named(cls, final_state: str, beams: Beams, cuts: Cuts | None = None) -> "Process":
+    def named(cls, final_state: str, beams: BeamSetup, cuts: Cuts | None = None) -> "HardProcess":
         final = parse_final_state(final_state)
         return cls(final, beams, cuts or default_cuts(final))
 
     @property
     def name(self) -> str:
-        return " ".join(NAMES[particle] for particle in self.final)
+        return name_of(self.final)
 
     @property
     def diagrams(self) -> list[frozenset[Branch]]:
@@ -205,7 +210,7 @@ class Process:
     def identical_orderings(self) -> int:
         return math.prod(math.factorial(self.final.count(particle)) for particle in set(self.final))
 
-    def representative(self) -> tuple["Process", tuple[int, ...]]:
+    def representative(self) -> tuple["HardProcess", tuple[int, ...]]:
         """The one process that stands for all with this matrix element, and our own particles in its order."""
         flavours = set(map(abs, self.final))
         swaps: list[dict[int, int]] = [{}]

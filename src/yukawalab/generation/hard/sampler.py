@@ -12,8 +12,8 @@ from yukawalab.errors import InputError
 from yukawalab.generation.hard.cache import cached_arrays
 from yukawalab.generation.hard.events import Events
 from yukawalab.generation.hard.integrand import Trials, integrand_of
-from yukawalab.generation.hard.phase_space.grid import Grid, Tally
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.phase_space.grid import BinSums, Grid
+from yukawalab.generation.hard.process import HardProcess
 
 Bias = Callable[[Events], Floats]  # for each event, a number above 0 and at most 1
 
@@ -35,7 +35,7 @@ class CrossSection(NamedTuple):
 class Sampler:
     """Events of one process. It can be pickled if its bias can. Make one with `Sampler.adapted`."""
 
-    process: Process  # the representative of all that share its matrix element
+    process: HardProcess  # the representative of all that share its matrix element
     pdg: tuple[int, ...]  # the flavours that were asked for, in that one's order
     grid: Grid
     cross_section: CrossSection
@@ -44,7 +44,7 @@ class Sampler:
     bias: Bias | None = None
 
     @classmethod
-    def adapted(cls, process: Process, points: int = ADAPTATION_POINTS) -> "Sampler":
+    def adapted(cls, process: HardProcess, points: int = ADAPTATION_POINTS) -> "Sampler":
         """It has its own fixed seed, so a grid from the cache is the one that would be made again."""
         representative, pdg = process.representative()
 
@@ -122,10 +122,10 @@ class Sampler:
     def _adapt(self, points: int, rng: np.random.Generator) -> "Sampler":
         sampler = self
         for share, power in ROUNDS:
-            tally = Tally(integrand_of(self.process).channels, sampler.grid, power)
+            sums = BinSums(integrand_of(self.process).channels, sampler.grid, power)
             for trials in sampler._batches(math.ceil(share * points), rng):
-                tally.add(trials.points, sampler._biased_weight(trials, rng))
-            sampler = replace(sampler, grid=tally.improved())
+                sums.add(trials.points, sampler._biased_weight(trials, rng))
+            sampler = replace(sampler, grid=sums.improved())
         count = math.ceil(MEASURING_SHARE * points)
         weights = np.concatenate([sampler._biased_weight(trials, rng) for trials in sampler._batches(count, rng)])
         measured = _estimate(weights.sum(), float(weights @ weights), count)

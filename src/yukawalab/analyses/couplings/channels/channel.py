@@ -1,7 +1,7 @@
 """All that the analysis knows of one final state. Training, the categories' bins and the fit are the same for all."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -79,7 +79,8 @@ class Channel:
     baseline: tuple[Variable, ...]  # those of the basic variables that the cuts and the paper's classifiers see
     cuts: tuple[Cut, ...]
     higgs_mass: Variable  # one of `baseline`
-    tagger_process: Callable[[float], Process]  # at this energy, Higgs events whose only jets are its daughters'
+    tagger_process: Process  # Higgs events whose only jets are its daughters'
+    signal_states: tuple[str, ...] = ("f f~ h",)  # the final states that the importance sampling takes for signal
     further_sets: tuple[VariableSet, ...] = ()  # computed only if a method needs one of their variables
     floors: Mapping[str, float] = field(default_factory=dict)  # the preselection rejects an event below any of them
     categories: Categories = Categories()

@@ -2,7 +2,7 @@
 
 from yukawalab.analyses.couplings.catalogue import channel_of, needed_variables
 from yukawalab.analyses.couplings.features import TRUE_FLAVOURS, TRUE_HIGGS_DECAY
-from yukawalab.analyses.couplings.productions import shared_settings
+from yukawalab.analyses.couplings.sampling import shared_settings
 from yukawalab.config.dijet import DijetStudy
 from yukawalab.events.beams import ELECTRON_POSITRON
 from yukawalab.formats.readers.base import FB_PER_PB

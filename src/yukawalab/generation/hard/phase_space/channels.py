@@ -13,7 +13,7 @@ from yukawalab.arrays import Floats, Ints
 from yukawalab.generation.hard import structure_function
 from yukawalab.generation.hard.diagrams import BEAMS, Branch, members
 from yukawalab.generation.hard.model import ELECTRON, PHOTON, WIDTHS, Z_MASS, Z, is_fermion
-from yukawalab.generation.hard.process import Process
+from yukawalab.generation.hard.process import HardProcess
 
 # The kinds of variable.
 SOFT_RADIATION, RADIATIVE_RETURN, RADIATION_SHARE, MASS, SCATTERING, DECAY = range(6)
@@ -22,7 +22,7 @@ SMALLEST_PEAK = 1e-7  # in 1 − cos θ, between massless particles
 SMALLEST_MASSIVE_PEAK = 1e-22
 
 
-class Variable(NamedTuple):
+class Coordinate(NamedTuple):
     """Sets of final particles are integers with one bit for each."""
 
     kind: int
@@ -49,7 +49,7 @@ class Channels(NamedTuple):
     soft_norm: float
 
 
-def channels_of(process: Process) -> Channels:
+def channels_of(process: HardProcess) -> Channels:
     channels = sorted({channel for lines in process.diagrams for channel in _Topology(process, lines).channels()})
     variables = sorted({variable for channel in channels for variable in channel})
     numbers = {variable: number for number, variable in enumerate(variables)}
@@ -69,7 +69,7 @@ def channels_of(process: Process) -> Channels:
 
 
 class _Topology:
-    def __init__(self, process: Process, lines: frozenset[Branch]) -> None:
+    def __init__(self, process: HardProcess, lines: frozenset[Branch]) -> None:
         self.process = process
         self.everything = (1 << len(process.final)) - 1
         self.decaying: dict[int, int] = {}  # the s-channel particle of a system
@@ -81,7 +81,7 @@ class _Topology:
                 side = line.legs >> 2
                 self.exchanged[side if line.legs & BEAMS == 0b01 else self.everything ^ side] = abs(line.particle)
 
-    def channels(self) -> list[tuple[Variable, ...]]:
+    def channels(self) -> list[tuple[Coordinate, ...]]:
         splits = self._scatterings() + self._decays()
         orders = [sorted(splits, key=lambda split: (split.system.bit_count(), -self._width(split.system)))[:-1]]
         if sum(self._width(split.system) > 0 for split in orders[0]) == 2:
@@ -91,21 +91,21 @@ class _Topology:
     def _width(self, system: int) -> float:
         return WIDTHS.get(self.decaying.get(system, 0), 0.0)
 
-    def _radiations(self) -> list[tuple[Variable, ...]]:
+    def _radiations(self) -> list[tuple[Coordinate, ...]]:
         if not self.process.beams.isr:
             return [()]
-        losses = [Variable(SOFT_RADIATION)]
+        losses = [Coordinate(SOFT_RADIATION)]
         resonances = [particle for particle in self.decaying.values() if particle in WIDTHS]
         if self.decaying.get(self.everything) == Z and len(resonances) == 1:
-            losses.append(Variable(RADIATIVE_RETURN, mass=Z_MASS, width=WIDTHS[Z]))
-        return [(loss, Variable(RADIATION_SHARE)) for loss in losses]
+            losses.append(Coordinate(RADIATIVE_RETURN, mass=Z_MASS, width=WIDTHS[Z]))
+        return [(loss, Coordinate(RADIATION_SHARE)) for loss in losses]
 
-    def _masses(self, splits: list[Variable]) -> list[Variable]:
-        variables: list[Variable] = []
+    def _masses(self, splits: list[Coordinate]) -> list[Coordinate]:
+        variables: list[Coordinate] = []
         for split in splits:
             outside = self.everything ^ split.system
             drawn = outside if any(variable.system == outside for variable in variables) else 0
-            variable = Variable(MASS, split.system, min(split.part, split.system ^ split.part), drawn)
+            variable = Coordinate(MASS, split.system, min(split.part, split.system ^ split.part), drawn)
             particle = self.decaying.get(split.system, 0)
             if particle in WIDTHS:
                 variable = variable._replace(mass=self.process.masses[particle], width=WIDTHS[particle])
@@ -114,7 +114,7 @@ class _Topology:
             variables.append(variable)
         return variables
 
-    def _scatterings(self) -> list[Variable]:
+    def _scatterings(self) -> list[Coordinate]:
         """Peel the chain of t-channel lines from its ends, the sharper peak first."""
         chain = sorted(self.exchanged, key=int.bit_count)
         before, system = 0, self.everything
@@ -123,7 +123,7 @@ class _Topology:
             from_electron = self._rank(chain[0]) <= self._rank(chain[-1])
             line = chain.pop(0 if from_electron else -1)
             mass, least_width = self._exchange(self.exchanged[line])
-            splits.append(Variable(SCATTERING, system, line ^ before, before, mass, offset=least_width))
+            splits.append(Coordinate(SCATTERING, system, line ^ before, before, mass, offset=least_width))
             before, system = (line, system & ~line) if from_electron else (before, line ^ before)
         return splits
 
@@ -141,10 +141,10 @@ class _Topology:
             return process.masses[particle], SMALLEST_MASSIVE_PEAK
         return 0.0, SMALLEST_PEAK
 
-    def _decays(self) -> list[Variable]:
+    def _decays(self) -> list[Coordinate]:
         splits = []
         for system in sorted(self.decaying, key=lambda system: (-system.bit_count(), system)):
             inner = [other for other in self.decaying if other != system and other & system == other]
             part = max(inner, key=lambda other: (other.bit_count(), other), default=1 << members(system)[0])
-            splits.append(Variable(DECAY, system, part))
+            splits.append(Coordinate(DECAY, system, part))
         return splits

@@ -25,7 +25,7 @@ class Grid(NamedTuple):
         return cls(np.full(count, 1 / count), np.full((count, dimensions, BINS), 1 / BINS))
 
 
-class Tally:
+class BinSums:
     """Sums of a power of the weights. A point counts for every channel, by that channel's share of its density.
 
     With the power 1 the new grid is the one that is likeliest for the weighted points, which learns fast from few.

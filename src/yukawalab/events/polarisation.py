@@ -7,10 +7,15 @@ import numpy as np
 
 from yukawalab.events.schema import HELICITY_WEIGHTS, Events
 from yukawalab.events.shards import Normalisation
-from yukawalab.generation.hard.process import helicity_fractions
 
 Polarisation = tuple[float, float]  # of the electron and the positron; +1 is right-handed
 UNPOLARISED = (0.0, 0.0)
+
+
+def helicity_fractions(polarisation: Polarisation) -> list[float]:
+    """Of LL, LR, RL and RR collisions."""
+    electron, positron = polarisation
+    return [(1 + first * electron) * (1 + second * positron) / 4 for first in (-1, 1) for second in (-1, 1)]
 
 
 def polarised_events(events: Events, polarisation: Polarisation) -> Events:
