@@ -60,6 +60,14 @@ def test_any_name_survives_the_study_file(tmp_path_factory, name, process):
         ('processes.WW.files="ww.lhe"', "processes.WW: the study already has processes.ww"),
         ('processes.WW-fusion.files="ww.lhe"', "the study already has processes.ww_fusion"),
         ('processes.pairs.pythia=["WeakDoubleBoson:ffbar2WW=on"]', "it would count twice"),
+        ('processes.pairs.final_states=["mu- vm~ u d~"]', "processes.pairs and processes.ww both hold"),
+        ('processes.ww.final_states=["mu- mu+"]', "has no diagram of the mechanism 'w_pair'"),
+        ('processes.ww.final_states=["w+ w-"]', "processes.ww: Unknown final-state particle 'w+'"),
+        ('processes.zh.final_states=["ve ve~ b b~"]', "a signal needs an h"),
+        ("processes.zz.cuts.pair_mass=0", "processes.zz: The cut on pair masses must be"),
+        ("processes.zz.cuts.mass=30", "processes.zz.cuts.mass"),
+        ("polarisation=[-80, 30]", "polarisation.0: should be greater than or equal to -1"),
+        ('pythia=["24:m0 = 80.4"]', "would not change processes.zh"),
     ],
 )
 def test_bad_settings_stop_before_any_work(command, tmp_path, setting, message):

@@ -3,6 +3,7 @@ import numpy as np
 
 from yukawalab.analyses.couplings.channels.channel import Channel, Cut, Wording
 from yukawalab.analyses.couplings.channels.variable_set import VariableSet
+from yukawalab.config.dijet import Process
 from yukawalab.events.schema import Kind, event_of_each, flat
 from yukawalab.events.variables import EnergyResponse, Range, in_gev, pure_number
 from yukawalab.kinematics.momenta import invariant_mass, sums_by

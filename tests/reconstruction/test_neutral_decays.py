@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from yukawalab.analyses.couplings.channels.nunu.channel import tagger_process
-from yukawalab.analyses.couplings.productions import tagger_collisions, with_higgs_decay
+from yukawalab.analyses.couplings.productions import with_higgs_decay
+from yukawalab.analyses.couplings.sampling import shared_settings
 from yukawalab.config.load import load_study
 from yukawalab.detector.response import detect
 from yukawalab.events.schema import stacked
-from yukawalab.generation.generator import Generator
+from yukawalab.generation.generator import Collisions
 from yukawalab.tagging.inputs import INPUTS, jet_inputs
 
 STUDY = load_study("dijet")
@@ -14,10 +14,8 @@ FIELD = STUDY.detector.tracker.field_tesla
 
 
 def strange_jets(*settings):
-    study = STUDY.model_copy(update={"pythia": list(settings)})
-    generated = Generator(with_higgs_decay(tagger_collisions(study, tagger_process(study.energy_gev)), 3), 1).generate(
-        200
-    )["particles"]
+    process = ("HiggsSM:ffbar2HZ = on", "23:onMode = off", "23:onIfAny = 12 14 16", *shared_settings(STUDY), *settings)
+    generated = with_higgs_decay(Collisions("zh", 250, True, process), 3).generate(200, 1)[0]["particles"]
     return generated, detect(generated, STUDY.detector, np.random.default_rng(1))
 
 

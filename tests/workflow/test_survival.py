@@ -21,9 +21,12 @@ STUDY = """
 base = "dijet-paper"
 scale = "quick"
 methods = ["cuts", "fcnn"]
+importance_sampling = false
 scales.quick = { events = 1000, shard_events = 250, network_epochs = 4 }
 [processes]
 ww_fusion.enabled = false
+ww.share = 1.6
+ww.final_states = ["ta- vt~ u d~", "mu- vm~ u d~"]
 zz.enabled = false
 qq.enabled = false
 enuw.enabled = false

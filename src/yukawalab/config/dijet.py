@@ -1,14 +1,27 @@
 """The study file of e+e- → ννH(→ jj)."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from yukawalab.config.base import Fraction, Settings, Study
 from yukawalab.config.detector import Detector
 from yukawalab.config.dijet_catalogue import CHANNELS, DEFAULT_CHANNEL, METHODS, PRESELECTION
 from yukawalab.config.pythia_settings import PythiaSettings, needs_beam_photons
 
+
+def _one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"should be {' or '.join(map(repr, names))}, not {name!r}")
+        return name
+
+    return AfterValidator(check)
+
+
+MethodName = Annotated[str, _one_of(METHODS)]
+ChannelName = Annotated[str, _one_of(CHANNELS)]
 Mechanism = Literal["all", "annihilation", "w_pair", "scattering", "two_photon", "single_w", "w_fusion"]
 HardCut = Literal["pair_mass", "quark_pair_mass", "electron_degrees", "electron_energy"]
 

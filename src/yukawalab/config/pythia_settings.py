@@ -36,19 +36,6 @@ def _allowed(setting: str) -> str:
 PythiaSettings = list[Annotated[str, AfterValidator(_allowed)]]
 
 
-def _one_of(names: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in names:
-            raise ValueError(f"should be {' or '.join(map(repr, names))}, not {name!r}")
-        return name
-
-    return AfterValidator(check)
-
-
-MethodName = Annotated[str, _one_of(METHODS)]
-ChannelName = Annotated[str, _one_of(CHANNELS)]
-
-
 # These shape only Pythia's own hard processes, and would leave ours as they are.
 OF_HARD_PROCESSES = re.compile(
     r"(phasespace|standardmodel|sigmaprocess|weak(z0|single|double|boson)\w*|higgssm|top|photoncollision):"

@@ -12,7 +12,7 @@ from yukawalab.generation.hard.events import Events
 from yukawalab.generation.hard.model import PHOTON
 from yukawalab.generation.hard_features import hard_features
 
-LEAST_PROBABILITY = 0.005
+LEAST_PROBABILITY = 0.004
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ def final_states(patterns: Sequence[str], mechanism: str = ALL) -> list[FinalSta
         allowed = _allowed(pattern)
         if not allowed:
             raise InputError(
-                f"The final state {pattern!r} is forbidden: it must conserve charge and each generation's fermion numbers."
+                f"The final state {pattern!r} is forbidden: it must conserve charge "
+                "and each generation's fermion numbers."
             )
         chosen = {final for final in allowed if mechanism in (ALL, *mechanisms_of(final))}
         if not chosen:

@@ -54,7 +54,7 @@ def _describe(pdg: Ints, momenta: Floats, energy: float, features: Floats) -> No
             continue
         elif species == TAU:
             tau_count, taus, tau = tau_count + 1, add(taus, p), p if p[0] > tau[0] else tau
-        elif species == ELECTRON or species == MUON:
+        elif species in (ELECTRON, MUON):
             leptons, seen, lepton = leptons + 1, add(seen, p), p if p[0] > lepton[0] else lepton
         elif species == PHOTON:
             seen, photon = add(seen, p), p if p[0] > photon[0] else photon

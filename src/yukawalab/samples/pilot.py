@@ -2,8 +2,7 @@
 
 An event that passes a selection with the chance q, and takes the time t, is best showered with a probability in
 proportion to √(q/t): that gives the least MC error in a given time. Few pilot events pass a real selection, so q is
-that of a blurred one. The second round showers more events where the first expects them to matter.
-No yield uses any of them.
+that of a blurred one. Each round showers more events where the last one expects them to matter. No yield uses any.
 """
 
 import math
@@ -33,13 +32,12 @@ from yukawalab.generation.mixture import POINTS, is_bare
 
 LOWEST_ENERGY = 140.0  # GeV; below it some f f~ h cannot be made
 SIGNAL_FRACTION = 0.12  # of the pilot's events
-ROUNDS = (0.45, 0.55)  # fractions of the others
+ROUNDS = (0.25, 0.35, 0.4)  # fractions of the others
 POOL_PER_EVENT = 15  # hard events to choose from, for each that is showered
 HIDDEN, STEPS, BATCH = (32, 32), 600, 256
 HEAVIEST_WEIGHT = 200.0  # of a background event in training, where a signal event has 1
-BLUR, THRESHOLD = 0.7, 1.0  # the classifier passes an event with the log-odds BLUR × its own − THRESHOLD
-# The network for the probability is held smooth. Noise in it costs more than the detail that it would gain.
-WEIGHT_DECAY = 6.0
+SHARPNESS = 1.2  # the classifier passes an event with this many times its log-odds of being signal
+WEIGHT_DECAY = 0.8  # keeps the probability smooth: noise in it costs more than detail would gain
 CERTAIN_CHANCE = 0.15  # an event of two jets with this chance to be selected is always showered
 SCATTERED_PAIR_MASS = 30.0  # GeV; below it two photons make nanobarns of events, none of them like a Higgs boson
 
@@ -164,7 +162,7 @@ class _Pool:
 
 
 def _chance_of_selection(signal: Floats, background: Appearance, weights: Floats, rng: np.random.Generator) -> Floats:
-    """For each background event, a mean of its chances to pass the cuts and a classifier."""
+    """For each background event, the mean of its chances to pass the cuts and a classifier."""
     from sklearn.neural_network import MLPClassifier  # here, since only one task of a run needs it
 
     inputs = np.concatenate([signal, background.inputs])
@@ -172,7 +170,7 @@ def _chance_of_selection(signal: Floats, background: Appearance, weights: Floats
     weights = np.concatenate([np.ones(len(signal)), np.minimum(weights, HEAVIEST_WEIGHT)])
     model = MLPClassifier(HIDDEN, alpha=1e-2, random_state=rng.integers(2**32))
     log_odds = _trained(model, inputs, is_signal, weights / weights.mean())
-    return np.asarray((expit(BLUR * log_odds(background.inputs) - THRESHOLD) + 2 * background.passing) / 3)
+    return np.asarray((expit(SHARPNESS * log_odds(background.inputs)) + background.passing) / 2)
 
 
 def _log_probability(features: Floats, chance: Floats, rng: np.random.Generator) -> Perceptron:

@@ -22,6 +22,7 @@ SMALL = {
     "sizes.events": 1500,
     "sizes.shard_events": 250,
     "sizes.network_epochs": 3,
+    "importance_sampling": False,
     "processes.zh.share": 0.4,
     "processes.zz.share": 1.5,
 } | {f"processes.{name}.enabled": False for name in ("ww_fusion", "ww", "qq", "enuw", "eez")}
@@ -81,7 +82,6 @@ def test_a_new_channel_has_its_own_variables_cuts_and_report(monkeypatch, tmp_pa
     settings = {
         "channel": "mumu",
         "methods": ["cuts", "fcnn", "best"],
-        "importance_sampling": False,
         "processes.zh.z_decays": "all",
         "processes.zh.pythia": ["HiggsSM:ffbar2HZ = on", "23:onMode = off", "23:onIfAny = 13"],
     }

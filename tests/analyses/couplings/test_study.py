@@ -16,7 +16,7 @@ from yukawalab import InputError, dijet
 from yukawalab.config.load import load_run
 from yukawalab.config.write import to_toml
 from yukawalab.events.schema import Kind
-from yukawalab.events.shards import read_columns, read_events
+from yukawalab.events.shards import count_rows, read_columns, read_events
 from yukawalab.inference.likelihood import Likelihood
 
 pytestmark = pytest.mark.whole_run
@@ -201,5 +201,6 @@ def test_a_study_trains_on_files(run, tmp_path):
         }
     settings |= {"methods": ["best"], "sizes.network_epochs": 10}
     tables = yukawalab.run("dijet-paper", tmp_path, scale="quick", overrides=settings, workers=1).tables
-    assert [row["simulated"] for row in tables["samples"]] == [1500, 6500]
+    stored = [sum(map(count_rows, shards.glob(files))) for files in ("particles/zh.bb/*", "variables/ww/*")]
+    assert [row["simulated"] for row in tables["samples"]] == stored
     assert tables["selections"][0]["significance"] > 30  # 3 without a selection

@@ -14,7 +14,6 @@ from yukawalab.analyses.couplings.baseline.images import Images, PaperImages
 from yukawalab.analyses.couplings.catalogue import channel_of
 from yukawalab.analyses.couplings.channels.variable_set import rescaled
 from yukawalab.analyses.couplings.features import event_variables
-from yukawalab.analyses.couplings.productions import collisions_of
 from yukawalab.config.load import load_study
 from yukawalab.detector.response import detect
 from yukawalab.events.schema import MEASURED, MOMENTUM, TRACK, jagged, make_events, named, offsets_from
@@ -45,7 +44,7 @@ def changed(events, **fields):
 
 @pytest.fixture(scope="module")
 def events():
-    generated = Generator(collisions_of(STUDY, "zh", STUDY.processes["zh"]), 1).generate(100)
+    generated = Generator(Collisions("zh", 250, False, ("HiggsSM:ffbar2HZ = on",), "invisible"), 1).generate(100)
     return ak.with_field(
         generated, detect(generated["particles"], STUDY.detector, np.random.default_rng(1)), "particles"
     )

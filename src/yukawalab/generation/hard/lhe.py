@@ -61,7 +61,7 @@ def event_text(events: Events, unit: float) -> bytes:
 
 
 def _rows(events: Events) -> tuple[Ints, Floats, Mask]:
-    """By event and row: the codes, (E, px, py, pz, m), and whether it is written. BeamSetup, bosons, particles, photons."""
+    """By event and row: the codes, (E, px, py, pz, m), and whether it is written. Beams, bosons, particles, photons."""
     fermions = [index for index, particle in enumerate(events.pdg) if 0 < particle < Z]
     first_final = 2 + len(fermions)
     final = slice(first_final, first_final + len(events.pdg))

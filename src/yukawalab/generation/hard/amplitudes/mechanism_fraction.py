@@ -29,7 +29,7 @@ class MechanismFraction:
             terms: dict[tuple[str, Flow], list[Term]] = defaultdict(list)
             for pairs, lines, piece in currents.pieces(right_handed):
                 terms[mechanism_of(final, pairs), lines] += piece
-            for (own, lines), summands in terms.items():
+            for (own, _), summands in terms.items():
                 if amplitude := currents.algebra.sum(summands):
                     column = beam_helicity_of(right_handed) + len(BEAM_HELICITIES) * (own != mechanism)
                     squares.append(Square(column, 1.0, amplitude, amplitude))
