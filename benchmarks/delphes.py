@@ -7,8 +7,6 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-CRASHING = ("enuw", "eez")  # Pythia gives up on a few eγ events, and DelphesPythia8 then crashes
-
 
 def cepc_card(last_module=None):
     """The CEPC card, with its execution path cut after `last_module`; "" leaves no module."""

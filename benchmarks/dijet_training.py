@@ -14,10 +14,8 @@ import numpy as np
 import torch
 
 import yukawalab
-from benchmarks.timing import RUNS, in_directory, keep_to_one_core
+from benchmarks.timing import RUNS, in_directory, keep_to_one_core, plan_of
 from yukawalab.analyses.couplings.methods.folds import TrainingEvents
-from yukawalab.analyses.couplings.plan import Plan
-from yukawalab.config.load import load_study
 from yukawalab.events.variables import names_of
 from yukawalab.learning.networks import Perceptron
 from yukawalab.learning.training import Recipe, Samples, cross_entropy, train
@@ -31,7 +29,7 @@ def main(count=100_000, seeds=5):
         yukawalab.run("dijet-paper", directory, until="simulate")
     keep_to_one_core()
     torch.set_num_threads(1)
-    plan = Plan(load_study(directory / "study.toml"))
+    plan = plan_of(directory)
     planned = in_directory(plan.trainings["fcnn"], directory)
     fcnn = replace(planned.classifier, most_events=count)
     events = TrainingEvents(replace(planned, classifier=fcnn, folds=3))

@@ -15,7 +15,12 @@ SHARD = 5000
 def simulate(shards, workers):
     """Five shards of signal, and so many of WW."""
     settings = [f"processes.{name}.enabled=false" for name in OTHERS]
-    settings += [f"sizes.events={SHARD}", f"processes.ww.share={shards}", 'methods=["cuts"]']
+    settings += [
+        f"sizes.events={SHARD}",
+        f"processes.ww.share={shards}",
+        "importance_sampling=false",
+        'methods=["cuts"]',
+    ]
     with TemporaryDirectory() as folder:
         options = [part for setting in settings for part in ("--set", setting)]
         run = ("run", "dijet-paper", "-o", Path(folder), "--until", "simulate", "--workers", workers, *options)

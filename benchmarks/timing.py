@@ -12,6 +12,7 @@ import yukawalab
 from yukawalab.analyses.couplings.files.dataset import Dataset
 from yukawalab.analyses.couplings.fit.yields import Yields
 from yukawalab.analyses.couplings.plan import Plan
+from yukawalab.analyses.couplings.sampling import Sampling
 from yukawalab.config.load import load_study
 from yukawalab.events.variables import names_of
 from yukawalab.workflow.task import replace_tasks
@@ -29,6 +30,12 @@ def seconds(function, *arguments, **keywords):
     start = time.perf_counter()
     function(*arguments, **keywords)
     return time.perf_counter() - start
+
+
+def processor_seconds(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
 
 
 def python(*arguments, status=0):
@@ -57,9 +64,15 @@ def in_directory(files, directory):
     return replace_tasks(files, lambda task: directory / task.output)
 
 
+def plan_of(directory):
+    """The tasks of a finished dijet run."""
+    study = load_study(directory / "study.toml")
+    return Plan(study, Sampling(study).learnt_shares(lambda file: in_directory(file, directory)))
+
+
 def yields_of(directory):
     """The scored events of a finished dijet run, and the plan that names their files."""
-    plan = Plan(load_study(directory / "study.toml"))
+    plan = plan_of(directory)
     variables = in_directory(plan.variable_files, directory)
     scores = {method: directory / task.output for method, task in plan.scores.items()}
     return Yields(plan.study, Dataset(variables, names_of(plan.channel.baseline)), scores), plan

@@ -22,11 +22,15 @@ from yukawalab.seeds import derive_seed
 WITH_HIGGS = (f"{HIGGS}:m0 = {MASSES[HIGGS]}",)
 
 
+def hand_over_settings(has_higgs: bool) -> tuple[str, ...]:
+    return (*WITHOUT_ISR, *(WITH_HIGGS if has_higgs else GIVEN_HELICITIES))
+
+
 def shower_hard(batches: Sequence[HardEvents], energy: float, settings: Sequence[str], seed: int, key: str) -> Events:
     """Every event, in the same order, with its weights. `key` names the events in an error."""
     parts: list[Events] = []
     for has_higgs, group in groupby(batches, lambda batch: HIGGS in batch.pdg):
-        own_settings = (*WITHOUT_ISR, *(WITH_HIGGS if has_higgs else GIVEN_HELICITIES), *settings)
+        own_settings = (*hand_over_settings(has_higgs), *settings)
         parts += _showered(list(group), energy, own_settings, derive_seed(seed, len(parts)), key)
     events = ak.concatenate(parts)
     by_helicity = np.concatenate([batch.weight[:, None] * batch.helicity_weights for batch in batches])

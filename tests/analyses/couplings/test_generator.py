@@ -26,22 +26,6 @@ DELPHES = json.loads((Path(__file__).parent / "data/delphes-cepc.json").read_tex
 STUDY = load_study("dijet-paper")
 
 
-@pytest.mark.parametrize(("process", "events"), [("zh", 3000), ("ww", 4000), ("zz", 3000)])
-def test_the_cut_flow_agrees_with_delphes(tmp_path, process, events):
-    """On the same events of Pythia's as Delphes had, so that only the detectors differ."""
-    collisions = Collisions(process, 250, False, tuple(DELPHES[process]["settings"]))
-    simulate_shard(tmp_path / "particles", collisions, STUDY.detector, events, seed=1)
-    variables_shard(tmp_path / "variables", tmp_path / "particles", [PaperVariables()])
-    columns, totals = read_columns([tmp_path / "variables"]), read_normalisation(tmp_path / "variables")
-    weights = 250 * totals.cross_section_fb * columns["weight"] / totals.sum_weights
-    assert weights.sum() == pytest.approx(250 * DELPHES[process]["cross_section_fb"], rel=0.04)
-    passing = np.logical_and.accumulate([cut(columns) for cut in PAPER_CUTS])
-    for rows, theirs in zip(passing, DELPHES[process]["cut_flow"], strict=True):
-        expected_error = np.sqrt(theirs["events"] * weights.mean())  # ours is too small where few events are left
-        allowed = max(0.05 * theirs["events"], 3 * np.hypot(expected_error, theirs["events_error"]))
-        assert abs(total(weights[rows]).value - theirs["events"]) < allowed, theirs["cut"]
-
-
 def test_the_processes_of_dijet_hold_every_final_state_once():
     study = load_study("dijet")
     held = [
@@ -142,3 +126,21 @@ def test_a_new_polarisation_reweights_the_same_events(sampled):
     for ours, unpolarised in zip(polarised.tables["cut_flow"], sampled.tables["cut_flow"], strict=True):
         if ours["process"] == "ww_fusion":
             assert ours["events"] == pytest.approx(ratio * unpolarised["events"], rel=1e-4)
+
+
+@pytest.mark.whole_run
+@pytest.mark.parametrize(("process", "events"), [("zh", 3000), ("ww", 4000), ("zz", 3000)])
+def test_the_cut_flow_agrees_with_delphes(sampled, tmp_path, process, events):
+    """On the processes of Pythia's that Delphes had, so that only the detector and the sampling differ."""
+    bias = None if process == "zh" else sampled.directory / "events/sampling/pilot.safetensors"
+    collisions = Collisions(process, 250, False, tuple(DELPHES[process]["settings"]), bias=bias)
+    simulate_shard(tmp_path / "particles", collisions, STUDY.detector, events, seed=1)
+    variables_shard(tmp_path / "variables", tmp_path / "particles", [PaperVariables()])
+    columns, totals = read_columns([tmp_path / "variables"]), read_normalisation(tmp_path / "variables")
+    weights = 250 * totals.cross_section_fb * columns["weight"] / totals.sum_weights
+    passing = np.logical_and.accumulate([weights != 0, *(cut(columns) for cut in PAPER_CUTS)])
+    before, *ours = (total(weights[rows]) for rows in passing)
+    assert abs(before.value - 250 * DELPHES[process]["cross_section_fb"]) < 0.03 * before.value + 3 * before.error
+    for (value, error), theirs in zip(ours, DELPHES[process]["cut_flow"], strict=True):
+        allowed = max(0.05 * theirs["events"], 3 * np.hypot(error, theirs["events_error"]))
+        assert abs(value - theirs["events"]) < allowed, theirs["cut"]
