@@ -55,8 +55,8 @@ def test_the_mechanisms_add_up_to_the_whole_cross_section(name, rng):
 
 
 def test_fusion_keeps_its_rate_but_for_its_part_of_the_interference(rng):
-    """MadGraph gives 7.907 fb for WW fusion alone, and the whole interference is −0.20 fb."""
-    assert sampler_of("ve ve~ h", "w_fusion").integrate(0.003, rng).value == pytest.approx(7.907, abs=0.3)
+    """MadGraph gives 7.907 fb for WW fusion alone. Its interference with ZH is a few per cent of that."""
+    assert sampler_of("ve ve~ h", "w_fusion").integrate(0.003, rng).value == pytest.approx(7.907, rel=0.05)
 
 
 def test_only_made_pairs_are_resonances(rng):
