@@ -1,4 +1,7 @@
-"""Runs Sherpa 2.2 at parton level with our inputs. SHERPA names the folder of its conda environment."""
+"""Runs Sherpa 2.2 at parton level with our inputs. SHERPA names the folder of its conda environment.
+
+Only its generator Amegic has polarised beams. That writes its matrix elements as C++, so those runs need g++.
+"""
 
 import math
 import os
@@ -10,6 +13,10 @@ from pathlib import Path
 
 from yukawalab.generation.hard import model
 from yukawalab.generation.hard.diagrams import members
+
+
+def beam_name(particle, polarisation):
+    return f"{particle}({abs(polarisation)}h{'+' if polarisation > 0 else '-'})" if polarisation else str(particle)
 
 
 def run_card(process, events, precision):
@@ -26,7 +33,7 @@ def run_card(process, events, precision):
         "BEAM_ENERGY_1": beams.energy / 2,
         "BEAM_ENERGY_2": beams.energy / 2,
         "PDF_LIBRARY": "PDFESherpa" if beams.isr else "None",
-        "ME_SIGNAL_GENERATOR": "Comix",
+        "ME_SIGNAL_GENERATOR": "Amegic" if any(beams.polarisation) else "Comix",
         "SCALES": "VAR{8315}",
         "SHOWER_GENERATOR": "None",
         "FRAGMENTATION": "Off",
@@ -60,9 +67,10 @@ def run_card(process, events, precision):
             selectors.add(f"PseudoRapidity {electron} {-widest} {widest}")
         if process.cuts.electron_energy:
             selectors.add(f"Energy {electron} {process.cuts.electron_energy} E_CMS")
+    incoming = " ".join(map(beam_name, (11, -11), beams.polarisation))
     sections = {
         "run": [f"{name} {value}" for name, value in settings.items()],
-        "processes": [f"Process 11 -11 -> {' '.join(map(str, process.final))}", "Order (0,*)", "End process"],
+        "processes": [f"Process {incoming} -> {' '.join(map(str, process.final))}", "Order (0,*)", "End process"],
         "selector": sorted(selectors),
     }
     return "".join(
@@ -75,13 +83,31 @@ def run(process, folder, events=0, precision=0.01):
     if "SHERPA" not in os.environ:
         sys.exit("Set SHERPA to a folder made by: micromamba create -p DIR -c conda-forge sherpa=2.2")
     Path(folder, "Run.dat").write_text(run_card(process, events, precision))
+    if any(process.beams.polarisation):
+        compile_amegic(folder)
     before = cpu_seconds_of_children()
-    output = subprocess.check_output(
-        [Path(os.environ["SHERPA"], "bin/Sherpa")], cwd=folder, text=True, stderr=subprocess.STDOUT
-    )
+    output = output_of_sherpa(folder)
     seconds = cpu_seconds_of_children() - before
     value, error = re.findall(r" : (\S+) pb \+- \( (\S+) pb", re.sub(r"\x1b\[[\d;]*m", "", output))[-1]
     return 1e3 * float(value), 1e3 * float(error), seconds
+
+
+def output_of_sherpa(folder):
+    program = Path(os.environ["SHERPA"], "bin/Sherpa")
+    return subprocess.check_output([program], cwd=folder, text=True, stderr=subprocess.STDOUT)
+
+
+def compile_amegic(folder):
+    """A first run writes the code. The matrix elements and the phase space each become a library."""
+    output_of_sherpa(folder)
+    (sources,) = Path(folder, "Process/Amegic").glob("P2_*")
+    libraries = sources.parent / "lib"
+    libraries.mkdir()
+    headers = Path(os.environ["SHERPA"], "include/SHERPA-MC")
+    parts = {sources.name: "2_*/*.C"} | {each.name: f"{each.name}/*.C" for each in sources.glob("fsrchannels*")}
+    for name, pattern in parts.items():
+        library = libraries / f"libProc_{name}.so"
+        subprocess.run(["g++", "-shared", "-fPIC", "-I", headers, "-o", library, *sources.glob(pattern)], check=True)
 
 
 def cpu_seconds_of_children():

@@ -56,6 +56,10 @@ SHERPA = [
     ("mu+ mu- h", BeamSetup(240.0), Cuts()),
     ("mu- vm~ u d~", BeamSetup(240.0), Cuts()),
     ("d d~", BeamSetup(240.0), Cuts()),
+    ("ve ve~ h", BeamSetup(500.0, (-0.8, 0.3), isr=False), Cuts()),
+    ("mu- vm~ u d~", BeamSetup(250.0, (0.8, -0.3), isr=False), Cuts()),
+    ("e- ve~ u d~", BeamSetup(250.0, (0.8, 0.3), isr=False), Cuts(quark_pair_mass=10.0, **TAGGED)),
+    ("c c~", BeamSetup(250.0, (-0.8, 0.0), isr=False), Cuts()),
 ]
 RNG = np.random.default_rng(1)
 
@@ -134,7 +138,7 @@ def against_sherpa():
         process = HardProcess.named(final_state, beams, cuts)
         with TemporaryDirectory() as folder:
             theirs = sherpa.run(process, folder, precision=0.005)[:2]
-        label = f"{final_state} {beams.energy:g}" + " ISR" * beams.isr
+        label = f"{final_state} {beams.energy:g} {beams.polarisation}" + " ISR" * beams.isr
         yield report(label, cross_section(process), theirs, 0.02 if beams.isr else None)
 
 
