@@ -17,6 +17,7 @@ METHODS = {
     "fcnn-4-layers": f"{_COUPLINGS}.baseline.methods:fcnn_with_four_layers",
     "cnn-4-colours": f"{_COUPLINGS}.baseline.methods:cnn_with_b_tags",
     "fcnn-recoil": f"{_COUPLINGS}.baseline.methods:fcnn_with_recoil_mass",
+    "cnn-turned": f"{_COUPLINGS}.methods.turned_cnn:turned_cnn",
     PRESELECTION: f"{_COUPLINGS}.methods.preselection:preselection",
 }
 

@@ -17,7 +17,7 @@ ADAM_STEP = 0.2  # typical size of an entry of Adam's step, so that both take th
 
 
 class Muon(torch.optim.Optimizer):
-    """For weight matrices."""
+    """For weight matrices. The kernels of a convolution count as one, with a row for each filter."""
 
     def __init__(self, matrices: Iterable[Tensor], learning_rate: float, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": learning_rate, "weight_decay": weight_decay})
@@ -28,9 +28,10 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             velocity = self.state[matrix].setdefault("velocity", torch.zeros_like(matrix))
             velocity.lerp_(matrix.grad, 1 - MOMENTUM)
-            direction = orthogonalised(matrix.grad.lerp(velocity, MOMENTUM))  # Nesterov's look ahead
+            direction = orthogonalised(matrix.grad.lerp(velocity, MOMENTUM).flatten(1))  # Nesterov's look ahead
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(direction, alpha=group["lr"] * ADAM_STEP * math.sqrt(max(matrix.shape)))
+            step = group["lr"] * ADAM_STEP * math.sqrt(max(direction.shape))
+            matrix.sub_(direction.reshape(matrix.shape), alpha=step)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

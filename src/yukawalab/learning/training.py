@@ -163,7 +163,7 @@ def _optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]
     if recipe.optimiser == "adadelta":  # with Keras's defaults
         return [torch.optim.Adadelta(model.parameters(), recipe.learning_rate, rho=0.95, eps=1e-7)]
     # Muon leaves the biases and the output layer to Adam.
-    matrices = [each for each in model.parameters() if each.ndim == 2][:-1] if recipe.optimiser == "muon" else []
+    matrices = [each for each in model.parameters() if each.ndim in (2, 4)][:-1] if recipe.optimiser == "muon" else []
     rest = [each for each in model.parameters() if all(each is not matrix for matrix in matrices)]
     adam = torch.optim.AdamW(rest, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
     return [adam, Muon(matrices, recipe.learning_rate, recipe.weight_decay)] if matrices else [adam]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from yukawalab.events.variables import names_of
 
 if TYPE_CHECKING:
     from yukawalab.analyses.couplings.methods.folds import TrainingEvents
+    from yukawalab.learning.networks import Network
     from yukawalab.learning.training import Recipe
 
 
@@ -103,16 +105,24 @@ class Convolutional(Classifier):
     def unfold(self, images: Particles) -> Images:
         return Images(images, self.colours)
 
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
-        from yukawalab.learning.convolutional import ImageClassifier
-        from yukawalab.learning.training import Recipe, accuracy, cross_entropy, train
+    @property
+    def recipe(self) -> "Recipe":
+        from yukawalab.learning.training import Recipe
 
-        def build() -> ImageClassifier:
-            return ImageClassifier(ROWS, COLUMNS, self.colours, self.filters)
+        return Recipe(self.epochs, 64, learning_rate=0.3, optimiser="adadelta")
+
+    def network(self, scales: list[float]) -> "Network":
+        from yukawalab.learning.convolutional import ImageClassifier
+
+        return ImageClassifier(ROWS, COLUMNS, self.colours, self.filters, scales)
+
+    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+        from yukawalab.learning.training import accuracy, cross_entropy, train
 
         training, validation = events.samples(events.data.is_signal.astype(int), weights)
-        recipe = Recipe(self.epochs, 64, learning_rate=0.3, optimiser="adadelta")
-        network, history = train(build, cross_entropy, training, validation, recipe, seed, accuracy)
+        assert isinstance(training.inputs, Images)
+        build = partial(self.network, training.inputs.colour_scales())
+        network, history = train(build, cross_entropy, training, validation, self.recipe, seed, accuracy)
         network.save(path, history=history)
 
     def stored_inputs(self, path: Path) -> list[str]:

@@ -29,6 +29,7 @@ COLOUR_NAMES = ("particle_momentum", "charge", "jet_momentum", "b_tags")
 ROWS = len(ETA_EDGES) - 1
 COLUMNS = 36
 COLOURS = len(COLOUR_NAMES)
+PAPER_COLOURS = 3  # the first ones
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ class Images:
 
     def __getitem__(self, rows: Ints) -> Floats:
         return _unfold(*self._arrays, rows, self._colours).reshape(-1, ROWS, COLUMNS, self._colours)
+
+    def colour_scales(self) -> list[float]:
+        """The factors that give the lit cells of each colour a mean square of 1.
+
+        As drawn, a momentum is about 0.01 and a charge about 1, and a network would see only the charges.
+        """
+        _, cells, values = self._arrays
+        lit = (values[cells % COLOURS == colour] for colour in range(self._colours))
+        return [float(np.mean(np.square(each, dtype=float)) ** -0.5) if len(each) else 1.0 for each in lit]
 
 
 def _two_colours(objects: Particles, counts: Ints, first_colour: str, energy: float) -> Particles:

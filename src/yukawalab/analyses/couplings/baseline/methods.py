@@ -1,7 +1,7 @@
 """The paper's methods, and three variants that each change one thing."""
 
 from yukawalab.analyses.couplings.baseline.classifiers import BoostedTrees, Convolutional, FullyConnected
-from yukawalab.analyses.couplings.baseline.images import PaperImages
+from yukawalab.analyses.couplings.baseline.images import PAPER_COLOURS, PaperImages
 from yukawalab.analyses.couplings.baseline.variables import M_MISS, M_RECOIL
 from yukawalab.analyses.couplings.channels.channel import Channel
 from yukawalab.analyses.couplings.methods.method import Method, Prominence
@@ -92,7 +92,7 @@ def _fully_connected(
     return FullyConnected(inputs=inputs, most_events=sizes.network_events, hidden=hidden, epochs=sizes.network_epochs)
 
 
-def _convolutional(study: DijetStudy, colours: int = 3) -> Convolutional:
+def _convolutional(study: DijetStudy, colours: int = PAPER_COLOURS) -> Convolutional:
     return Convolutional(
         inputs=(),
         images=PaperImages(study.detector.b_tag),
