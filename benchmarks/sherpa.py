@@ -16,7 +16,9 @@ from yukawalab.generation.hard.diagrams import members
 
 
 def beam_name(particle, polarisation):
-    return f"{particle}({abs(polarisation)}h{'+' if polarisation > 0 else '-'})" if polarisation else str(particle)
+    """Amegic labels a positron by the chirality of its field, which is opposite to its helicity."""
+    sign = "+" if particle * polarisation > 0 else "-"
+    return f"{particle}({abs(polarisation)}h{sign})" if polarisation else str(particle)
 
 
 def run_card(process, events, precision):
@@ -67,7 +69,7 @@ def run_card(process, events, precision):
             selectors.add(f"PseudoRapidity {electron} {-widest} {widest}")
         if process.cuts.electron_energy:
             selectors.add(f"Energy {electron} {process.cuts.electron_energy} E_CMS")
-    incoming = " ".join(map(beam_name, (11, -11), beams.polarisation))
+    incoming = " ".join(map(beam_name, (11, -11), beams.polarisation, strict=True))
     sections = {
         "run": [f"{name} {value}" for name, value in settings.items()],
         "processes": [f"Process {incoming} -> {' '.join(map(str, process.final))}", "Order (0,*)", "End process"],
@@ -86,20 +88,19 @@ def run(process, folder, events=0, precision=0.01):
     if any(process.beams.polarisation):
         compile_amegic(folder)
     before = cpu_seconds_of_children()
-    output = output_of_sherpa(folder)
+    output = subprocess.check_output([program()], cwd=folder, text=True, stderr=subprocess.STDOUT)
     seconds = cpu_seconds_of_children() - before
     value, error = re.findall(r" : (\S+) pb \+- \( (\S+) pb", re.sub(r"\x1b\[[\d;]*m", "", output))[-1]
     return 1e3 * float(value), 1e3 * float(error), seconds
 
 
-def output_of_sherpa(folder):
-    program = Path(os.environ["SHERPA"], "bin/Sherpa")
-    return subprocess.check_output([program], cwd=folder, text=True, stderr=subprocess.STDOUT)
+def program():
+    return Path(os.environ["SHERPA"], "bin/Sherpa")
 
 
 def compile_amegic(folder):
     """A first run writes the code. The matrix elements and the phase space each become a library."""
-    output_of_sherpa(folder)
+    subprocess.run([program()], cwd=folder, capture_output=True, check=False)  # ends with status 1
     (sources,) = Path(folder, "Process/Amegic").glob("P2_*")
     libraries = sources.parent / "lib"
     libraries.mkdir()

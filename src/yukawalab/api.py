@@ -37,7 +37,7 @@ class RunResult:
     """
 
     directory: Path
-    tables: "Tables"
+    tables: Tables
     report: Path | None
     earlier: Path | None = None
 
@@ -109,7 +109,7 @@ def generate(
     cuts: Mapping[str, float] | None = None,
     overwrite: bool = False,
     progress: bool = True,
-) -> "Generated":
+) -> Generated:
     """Write unweighted events of e- e+ → `final_state`, such as "ve ve~ b b~", to a .lhe or .lhe.gz file.
 
     `cuts` replaces the default of any of pair_mass, quark_pair_mass, electron_degrees and electron_energy.
@@ -133,7 +133,7 @@ def generate(
     return replace(generated, path=path)
 
 
-def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]":
+def inspect(files: Files, *, overrides: Overrides = None) -> list[FileSummary]:
     """The format, events, beams, units and weights of each file. `overrides` may set the keys under `tables`."""
     from yukawalab.formats.summary import summarise
 
@@ -142,7 +142,7 @@ def inspect(files: Files, *, overrides: Overrides = None) -> "list[FileSummary]"
 
 def features(
     files: Files, study: str | Path, output: str | Path, *, overrides: Overrides = None, overwrite: bool = False
-) -> "Written":
+) -> Written:
     """Write the study's variables, a row for each event, to a Parquet, ROOT or CSV file."""
     settings = load_study(study, overrides)
     return _write(output, overwrite, _open(files, settings.tables), analysis_of(settings).features)
@@ -156,7 +156,7 @@ def spin_weights(
     higgs_mass: float = 125.0,
     overrides: Overrides = None,
     overwrite: bool = False,
-) -> "Written":
+) -> Written:
     """Write c0, c_cos and c_sin for each H → ττ event, with w(φ) = c0 + c_cos cos 2φ + c_sin sin 2φ."""
     if not 0 < higgs_mass < math.inf:
         raise InputError(f"--higgs-mass: give a positive mass in GeV, not {higgs_mass}")
@@ -175,7 +175,7 @@ def apply(
     model: str | None = None,
     overrides: Overrides = None,
     overwrite: bool = False,
-) -> "Written":
+) -> Written:
     """Score each event with a model of a finished run; by default with its strongest."""
     path = _trained_run(directory)
     settings, trained = load_run(path, overrides), load_run(path)
@@ -202,7 +202,7 @@ def export(directory: str | Path, output: str | Path) -> list[Path]:
 
 def compare(
     directories: Sequence[str | Path], output: str | Path | None = None, *, overwrite: bool = False
-) -> "Comparison":
+) -> Comparison:
     """What differs between the first run and each other one. `output` is an HTML or CSV file to write.
 
     Runs that differ only in their seed are averaged, and their scatter measures the noise of training.
@@ -244,7 +244,7 @@ def _trained_run(directory: str | Path) -> Path:
     return path
 
 
-def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
+def _open(files: Files, layout: TableLayout) -> list[AnyFile]:
     from yukawalab.formats.files import find_files, open_file
 
     paths = find_files([files] if isinstance(files, str | Path) else files)
@@ -254,8 +254,8 @@ def _open(files: Files, layout: TableLayout) -> "list[AnyFile]":
 
 
 def _write(
-    output: str | Path, overwrite: bool, files: "list[AnyFile]", rows: "Callable[[AnyFile], Iterable[Columns]]"
-) -> "Written":
+    output: str | Path, overwrite: bool, files: list[AnyFile], rows: Callable[[AnyFile], Iterable[Columns]]
+) -> Written:
     from yukawalab.formats.rows import check_suffix, write_rows
     from yukawalab.workflow.outputs import replacing
 

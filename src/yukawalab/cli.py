@@ -196,7 +196,7 @@ def _parsed(overrides: list[str] | None) -> dict[str, object]:
     return dict(parse_override(text) for text in overrides or ())
 
 
-def _announce(written: "Written") -> None:
+def _announce(written: Written) -> None:
     print(f"Wrote {written.rows} rows to {written.path}; {sum(written.failures.values())} have a status other than ok")
     for status, count in written.failures.items():
         print(f"  {count}: {status}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from yukawalab.analyses.analysis import Fitted, Simulated, Stages, Trained
+from yukawalab.analyses.analysis import HasTables, Stages
 from yukawalab.config.base import Study
 from yukawalab.report.content import Tables
 from yukawalab.report.write import write_report
@@ -11,7 +11,9 @@ from yukawalab.workflow.results import describe_run, write_results
 from yukawalab.workflow.run import Run
 
 
-def run_stages(study: Study[Any], stages: Stages[Simulated, Trained, Fitted], run: Run) -> Tables:
+def run_stages[Simulated, Trained, Fitted: HasTables](
+    study: Study[Any], stages: Stages[Simulated, Trained, Fitted], run: Run
+) -> Tables:
     """As far as `--until` allows. Returns the tables as stored, or none if the run stops before its fit."""
     simulated = stages.simulate(run)
     if not run.includes("train"):

@@ -1,6 +1,6 @@
 """What the schemas of all studies share."""
 
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -35,10 +35,7 @@ class TableLayout(Settings):
     """Of impact parameters and their errors: mm, cm, um or m."""
 
 
-Sizes = TypeVar("Sizes", bound=Settings)
-
-
-class Scales(Settings, Generic[Sizes]):
+class Scales[Sizes: Settings](Settings):
     """The sizes of a study at each scale."""
 
     quick: Sizes
@@ -49,7 +46,7 @@ class Scales(Settings, Generic[Sizes]):
     """The paper's sample sizes and architectures, for a cluster or a GPU."""
 
 
-class Study(Settings, Generic[Sizes]):
+class Study[Sizes: Settings](Settings):
     """A whole study file. A subclass fixes `kind`, and keeps its detector card under the key `detector`."""
 
     format: Literal[1] = 1

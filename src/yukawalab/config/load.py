@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -21,7 +21,6 @@ CARDS = Path(__file__).parent / "cards"
 AnyStudy = DijetStudy | TauStudy
 SCHEMAS: dict[str, type[AnyStudy]] = {"dijet": DijetStudy, "tau-cp": TauStudy}
 Document = dict[str, Any]
-Schema = TypeVar("Schema", bound=Settings)
 
 
 def load_study(study: str | Path, overrides: Mapping[str, object] | None = None) -> AnyStudy:
@@ -67,7 +66,7 @@ def load_layout(overrides: Mapping[str, object] | None) -> TableLayout:
     return layout
 
 
-def _validated(schema: type[Schema], document: Document) -> Schema:
+def _validated[Schema: Settings](schema: type[Schema], document: Document) -> Schema:
     try:
         return schema.model_validate(document)
     except ValidationError as error:

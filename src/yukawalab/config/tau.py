@@ -39,13 +39,13 @@ class InputSet(StrEnum):
         member.has_impacts = has_impacts
         return member
 
-    def includes(self, other: "InputSet") -> bool:
+    def includes(self, other: InputSet) -> bool:
         lacks_missing_pt = other.has_missing_pt and not self.has_missing_pt
         lacks_impacts = other.has_impacts and not self.has_impacts
         return not (lacks_missing_pt or lacks_impacts)
 
     @classmethod
-    def covering(cls, wanted: "Iterable[InputSet]") -> "InputSet":
+    def covering(cls, wanted: Iterable[InputSet]) -> InputSet:
         """The fewest inputs that include all of `wanted`."""
         wanted = list(wanted)
         return next(inputs for inputs in cls if all(inputs.includes(other) for other in wanted))

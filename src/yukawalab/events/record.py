@@ -66,7 +66,7 @@ class Record:
         pairs[is_exchanged] = pairs[is_exchanged, ::-1]
         return Beams.of((int(self.pdg[rows[0, 0]]), int(self.pdg[rows[0, 1]])), typical_beams(pairs))
 
-    def transformed(self, matrix: Floats) -> "Record":
+    def transformed(self, matrix: Floats) -> Record:
         """By a Lorentz transformation."""
         return replace(
             self, momentum=list(matrix @ np.array(self.momentum)), vertex=list(matrix @ np.array(self.vertex))

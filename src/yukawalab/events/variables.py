@@ -29,7 +29,7 @@ class Range:
     is_whole: bool = False
     per_collision_energy: bool = False  # whether the ends are in units of √s
 
-    def at(self, energy_gev: float) -> "Range":
+    def at(self, energy_gev: float) -> Range:
         """With the ends in the variable's own unit, for collisions of this energy."""
         if not self.per_collision_energy:
             return self

@@ -28,7 +28,7 @@ class Perceptron:
             values = np.maximum(values @ matrix + offset, 0)
         return np.asarray((values @ self.matrices[-1] + self.offsets[-1])[:, 0], float)
 
-    def transformed(self, factor: float, shift: float) -> "Perceptron":
+    def transformed(self, factor: float, shift: float) -> Perceptron:
         """The one whose output is `factor` times this one's, plus `shift`."""
         matrix, offset = factor * self.matrices[-1], factor * self.offsets[-1] + shift
         return Perceptron([*self.matrices[:-1], matrix], [*self.offsets[:-1], offset])
@@ -54,7 +54,7 @@ class LearntBias:
         path.write_bytes(save(self.arrays()))
 
     @classmethod
-    def load(cls, path: Path) -> "LearntBias":
+    def load(cls, path: Path) -> LearntBias:
         return cls.of_arrays(load_file(path))
 
     def arrays(self) -> dict[str, Floats]:
@@ -64,7 +64,7 @@ class LearntBias:
         return arrays
 
     @classmethod
-    def of_arrays(cls, arrays: Mapping[str, Floats]) -> "LearntBias":
+    def of_arrays(cls, arrays: Mapping[str, Floats]) -> LearntBias:
         layers = range(sum(name.startswith("bias.matrix.") for name in arrays))
         matrices = [arrays[f"bias.matrix.{layer}"] for layer in layers]
         offsets = [arrays[f"bias.offset.{layer}"] for layer in layers]

@@ -53,7 +53,7 @@ class Collisions:
         generator = Generator(self, seed)
         return generator.generate(count), generator.normalisation()
 
-    def with_higgs_decays(self, settings: Sequence[str]) -> "Collisions":
+    def with_higgs_decays(self, settings: Sequence[str]) -> Collisions:
         """The cross section stays that of all decays."""
         return replace(self, settings=(*self.settings, *settings), all_higgs_decays=True)
 

@@ -55,7 +55,7 @@ class HardCollisions:
     mixture: Path  # from `adapt_mixture`
     settings: tuple[str, ...]  # Pythia's
 
-    def with_higgs_decays(self, settings: Sequence[str]) -> "HardCollisions":
+    def with_higgs_decays(self, settings: Sequence[str]) -> HardCollisions:
         """The cross section stays that of all decays."""
         return replace(self, settings=(*self.settings, *settings))
 

@@ -19,7 +19,7 @@ STRANGE, CHARM, BOTTOM, ELECTRON, MUON, TAU, GLUON, PHOTON, HIGGS = 3, 4, 5, 11,
 def relative_time(features: Floats) -> Floats:
     """Roughly how long Pythia takes over each event, where one of two jets takes 1."""
     partons = features[:, FIRST_PARTONS] + features[:, FURTHER_PARTONS] - 2
-    return 0.3 + 0.35 * partons + 2.2 * features[:, TAUS] + 1.1 * features[:, HIGGS_BOSONS]
+    return np.asarray(0.3 + 0.35 * partons + 2.2 * features[:, TAUS] + 1.1 * features[:, HIGGS_BOSONS])
 
 
 @compiled()

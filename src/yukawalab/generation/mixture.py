@@ -43,7 +43,7 @@ class Mixture:
     error_fb: float  # of their mean
 
     @classmethod
-    def adapted(cls, processes: Sequence[HardProcess], bias: LearntBias | None, rng: np.random.Generator) -> "Mixture":
+    def adapted(cls, processes: Sequence[HardProcess], bias: LearntBias | None, rng: np.random.Generator) -> Mixture:
         """The processes have unpolarised beams."""
         plain = [Sampler.adapted(process, POINTS) for process in processes]
         total = sum(sampler.cross_section.value for sampler in plain)
@@ -54,7 +54,7 @@ class Mixture:
             trials = max(round(trials_per_fb * sampler.cross_section.value), LEAST_TRIALS)
             events = sampler.weighted(trials, rng)
             cross_sections += events.weight @ events.helicity_weights
-            variance += events.weight @ events.weight - events.weight.sum() ** 2 / trials
+            variance += float(events.weight @ events.weight - events.weight.sum() ** 2 / trials)
             if bias and is_bare(sampler.process):
                 thinning[index] = min(BARE_FRACTION * bias.rate_fb / sampler.cross_section.value, LEAST_PROBABILITY)
             elif bias and sampler.ceiling > WORTH_ADAPTING * bias.rate_fb:
@@ -89,7 +89,7 @@ class Mixture:
         path.write_bytes(save(arrays | (self.bias.arrays() if self.bias else {})))
 
     @classmethod
-    def load(cls, path: Path, processes: Sequence[HardProcess]) -> "Mixture":
+    def load(cls, path: Path, processes: Sequence[HardProcess]) -> Mixture:
         """With the processes that it was adapted to."""
         arrays, samplers = load_file(path), []
         bias = LearntBias.of_arrays(arrays) if any(name.startswith("bias.") for name in arrays) else None

@@ -32,7 +32,7 @@ class Cells(NamedTuple):
     sums: Floats
     squares: Floats
 
-    def pooled(self, bins: Mask | list[int]) -> "Cells":
+    def pooled(self, bins: Mask | list[int]) -> Cells:
         sums = self.sums[..., bins].sum(axis=-1, keepdims=True)
         squares = self.squares[..., bins].sum(axis=-1, keepdims=True)
         return Cells(sums, squares)

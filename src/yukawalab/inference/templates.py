@@ -26,7 +26,7 @@ class Parameter:
     bounds: tuple[float, float] = STRENGTH_BOUNDS  # for the exported files; our own fit has none
 
     @property
-    def parameters(self) -> tuple["Parameter", ...]:
+    def parameters(self) -> tuple[Parameter, ...]:
         return (self,)
 
     def value(self, values: Values) -> float:
@@ -71,7 +71,7 @@ class Term:
             product *= factor.value(values)
         return product
 
-    def with_counts(self, counts: Floats) -> "Term":
+    def with_counts(self, counts: Floats) -> Term:
         """The nuisances keep their relative sizes."""
         ratio = np.divide(counts, self.counts, out=np.zeros(len(counts)), where=self.counts != 0)
         return replace(self, counts=counts, shifts={name: ratio * shift for name, shift in self.shifts.items()})
@@ -100,13 +100,13 @@ class Template:
         values = {**self.nominal, **(values or {})}
         return np.asarray(np.sum([term.multiplier(values) * term.counts for term in self.terms], axis=0))
 
-    def with_counts(self, counts: Mapping[str, Floats]) -> "Template":
+    def with_counts(self, counts: Mapping[str, Floats]) -> Template:
         return Template([term.with_counts(counts[term.name]) for term in self.terms])
 
-    def with_variances(self, variances: Mapping[str, Floats]) -> "Template":
+    def with_variances(self, variances: Mapping[str, Floats]) -> Template:
         return Template([replace(term, variances=variances[term.name]) for term in self.terms])
 
-    def without_nuisances(self) -> "Template":
+    def without_nuisances(self) -> Template:
         return Template([Term(term.name, term.counts, term.factors) for term in self.terms])
 
 

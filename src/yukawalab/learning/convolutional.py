@@ -78,7 +78,9 @@ class Turn(nn.Module):
 class TurnedImageClassifier(Network):
     """Turns the image first. Each convolution halves its sides, which makes it far cheaper than the paper's."""
 
-    def __init__(self, sines: Sequence[float], columns: int, colours: int, filters: int, scales: Sequence[float]) -> None:
+    def __init__(
+        self, sines: Sequence[float], columns: int, colours: int, filters: int, scales: Sequence[float]
+    ) -> None:
         super().__init__(sines=list(sines), columns=columns, colours=colours, filters=filters, scales=list(scales))
         self.features = nn.Sequential(Turn(sines, columns), ScaleColours(scales))
         height = len(sines)

@@ -16,7 +16,7 @@ from yukawalab.errors import InputError
 
 MODEL_FORMAT = 1
 LEAST_WIDTH = 1e-9  # an input that varies less is a constant, whose rounding errors must not be magnified
-ARCHITECTURES: dict[str, type["Network"]] = {}  # by the name that their files give
+ARCHITECTURES: dict[str, type[Network]] = {}  # by the name that their files give
 
 
 class Network(nn.Module):
@@ -46,7 +46,7 @@ def read_notes(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
             return dict(json.loads(file.metadata()["yukawalab"]))
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except SafetensorError, KeyError, TypeError, ValueError:
         raise damaged(path) from None
 
 

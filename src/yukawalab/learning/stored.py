@@ -34,7 +34,7 @@ def model_notes(path: Path) -> dict[str, Any]:
         return read_notes(path)
     try:
         return dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise damaged(path) from None
 
 

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -14,7 +14,6 @@ from yukawalab.arrays import Floats, Ints
 from yukawalab.errors import YukawalabError
 from yukawalab.learning.muon import Muon
 
-Model = TypeVar("Model", bound=nn.Module)
 Loss = Callable[[Tensor, Tensor], Tensor]  # (outputs, targets) → one loss for each event
 PREDICTION_BATCH = 1024
 
@@ -60,7 +59,7 @@ def batch_for(rows_seen: int, steps: int) -> int:
     return int(np.clip(rows_seen // steps, 128, 512))
 
 
-def train(
+def train[Model: nn.Module](
     build: Callable[[], Model],
     loss: Loss,
     training: Samples,

@@ -93,7 +93,7 @@ class _Group:
         self.directories = {run.study.seed: run.directory}
         self.estimates = {result: [estimate] for result, estimate in _results_of(run.tables, schemas)}
 
-    def absorb(self, other: "_Group") -> None:
+    def absorb(self, other: _Group) -> None:
         if not self.directories.keys() & other.directories.keys():  # a repeated seed is no new evidence
             self.directories |= other.directories
             for result, estimates in other.estimates.items():

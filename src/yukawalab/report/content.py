@@ -36,7 +36,7 @@ class Table:
 class Figure:
     name: str  # of its PDF and PNG files
     caption: str
-    draw: Callable[[], "matplotlib.figure.Figure"]  # called in the report's style
+    draw: Callable[[], matplotlib.figure.Figure]  # called in the report's style
 
 
 @dataclass(frozen=True)

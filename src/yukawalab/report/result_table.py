@@ -34,7 +34,7 @@ def measured(key: str, heading: str, unit: str = "") -> Column:
     return Column(key, heading, f"{key}_error", unit=unit)
 
 
-def value_and_error(key: str, estimate: "Estimate | None", error_key: str | None = None, scale: float = 1.0) -> Row:
+def value_and_error(key: str, estimate: Estimate | None, error_key: str | None = None, scale: float = 1.0) -> Row:
     """The two cells of a result, both times `scale`. They are null where there is no estimate."""
     value, error = (scale * estimate.value, scale * estimate.error) if estimate else (None, None)
     return {key: value, error_key or f"{key}_error": error}

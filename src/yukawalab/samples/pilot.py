@@ -143,7 +143,7 @@ class _Pool:
         self.weight_fb = np.concatenate([batch.weight for batch in self._batches])
         self.features = np.concatenate([features_of(batch, processes[0].beams.energy) for batch in self._batches])
         self.first_wish = self.weight_fb / np.repeat(fractions, self._sizes)
-        self.chance = np.zeros(len(self.weight_fb))
+        self.chance: Floats = np.zeros(len(self.weight_fb))
         self._lots = rng.random(len(self.weight_fb))
 
     def choose_more(self, wish: Floats, count: float) -> Mask:

@@ -65,7 +65,7 @@ class TaggedJets:
         change[index] = np.where(is_right, size, -min(size * right / max(1 - right, 1e-9), 1.0))
         return np.asarray(change)
 
-    def change_to(self, other: "TaggedJets") -> Floats:
+    def change_to(self, other: TaggedJets) -> Floats:
         """Relative changes of `rates`, each shrunk by the fraction of it that is statistical noise."""
         difference = other.rates - self.rates
         real = np.maximum(1 - (self.variances + other.variances) / np.maximum(difference**2, 1e-300), 0)

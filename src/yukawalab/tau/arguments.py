@@ -18,7 +18,7 @@ def components(values: Any, axes: str = "xyz") -> Floats:
             return np.array(np.asarray(values), dtype=float, order="C")
         stem = "p" if "px" in fields else ""
         return np.stack([np.asarray(values[stem + axis], dtype=float) for axis in axes], axis=-1)
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         raise InputError(
             "give as many vectors for every event, as numbers or as records with the fields "
             + ", ".join(f"p{axis}" for axis in axes)

@@ -23,11 +23,11 @@ class MeasuredTaus(NamedTuple):
         energy = np.sqrt(np.einsum("epi,epi->ep", self.pions, self.pions) + np.square(self.mode.masses))
         return np.concatenate([energy[..., None], self.pions], axis=-1)
 
-    def take(self, rows: Mask | Ints | slice) -> "MeasuredTaus":
+    def take(self, rows: Mask | Ints | slice) -> MeasuredTaus:
         impacts = None if self.impacts is None else self.impacts[rows]
         return MeasuredTaus(self.mode, self.charge[rows], self.pions[rows], impacts)
 
-    def mirrored(self, sign: Floats) -> "MeasuredTaus":
+    def mirrored(self, sign: Floats) -> MeasuredTaus:
         """The CP image of each event whose `sign` is −1."""
         parity = sign[:, None, None]
         impacts = None if self.impacts is None else parity * self.impacts
@@ -42,11 +42,11 @@ class MeasuredPairs(NamedTuple):
     def events(self) -> int:
         return len(self.taus[0].charge)
 
-    def take(self, rows: Mask | Ints | slice) -> "MeasuredPairs":
+    def take(self, rows: Mask | Ints | slice) -> MeasuredPairs:
         first, second = (tau.take(rows) for tau in self.taus)
         return MeasuredPairs((first, second), None if self.missing_pt is None else self.missing_pt[rows])
 
-    def mirrored(self) -> tuple["MeasuredPairs", Floats]:
+    def mirrored(self) -> tuple[MeasuredPairs, Floats]:
         """Each event, or its CP image if the first tau is positive; and the factor that c_sin gains."""
         sign = -self.taus[0].charge
         first, second = (tau.mirrored(sign) for tau in self.taus)

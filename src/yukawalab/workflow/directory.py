@@ -139,7 +139,7 @@ class RunDirectory:
     def receipt(self, name: str) -> dict[str, str]:
         try:
             return dict(json.loads((self._receipts / name).read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def write_receipt(self, name: str, receipt: dict[str, str]) -> None:

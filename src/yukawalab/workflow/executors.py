@@ -70,7 +70,7 @@ def _cluster(address: str) -> Iterator[Executor]:
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"--scheduler: no Dask scheduler answers at {address}") from None
     with client:
         try:

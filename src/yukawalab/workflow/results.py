@@ -60,7 +60,7 @@ def read_results(directory: Path) -> tuple[dict[str, Any], dict[str, list[dict[s
         if document["format"] > RESULTS_FORMAT:
             raise InputError(f"{path} is from a newer yukawalab: upgrade to read it")
         _StoredResults.model_validate(document)
-    except (json.JSONDecodeError, UnicodeDecodeError, TypeError, ValidationError):
+    except json.JSONDecodeError, UnicodeDecodeError, TypeError, ValidationError:
         raise InputError(f"{path} is damaged: {remedy}") from None
     return document["provenance"], document["tables"]
 

@@ -19,7 +19,7 @@ from yukawalab.workflow.directory import STUDY_FILE, RunDirectory
 from yukawalab.workflow.executors import open_executor
 from yukawalab.workflow.outputs import cleaning_up_on_sigterm
 from yukawalab.workflow.publication import Publication, publish
-from yukawalab.workflow.task import Task, Value, instances_in, replace_tasks
+from yukawalab.workflow.task import Task, instances_in, replace_tasks
 
 ATTEMPTS = 3  # for a batch whose worker dies
 
@@ -80,7 +80,7 @@ class Run:
             "try fewer --workers. Finished work is kept"
         )
 
-    def paths(self, files: Value) -> Value:
+    def paths[Value](self, files: Value) -> Value:
         """The same lists, dicts and dataclasses, with the real path in place of each finished task's `file`."""
         return cast(Value, replace_tasks(files, lambda task: self.directory.path / self._homes[task.output]))
 

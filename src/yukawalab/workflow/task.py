@@ -8,18 +8,14 @@ from collections.abc import Callable
 from enum import Enum
 from inspect import isfunction
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from pydantic import BaseModel
 
 from yukawalab.code_version import definition_version
 
-Arguments = ParamSpec("Arguments")
-File_co = TypeVar("File_co", bound=Path, covariant=True)
-Value = TypeVar("Value")
 
-
-class Task(Generic[File_co]):
+class Task[File: Path]:
     """Calls `function(path, *arguments)` in a single-threaded worker; the function writes the file `path`.
 
     `output` is where that file ends up, relative to the run directory. The arguments are plain values, settings,
@@ -27,10 +23,10 @@ class Task(Generic[File_co]):
     what shapes the result: a changed argument redoes it.
     """
 
-    def __init__(
+    def __init__[**Arguments](
         self,
         output: str,
-        function: Callable[Concatenate[File_co, Arguments], None],
+        function: Callable[Concatenate[File, Arguments], None],
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
     ) -> None:
@@ -43,16 +39,16 @@ class Task(Generic[File_co]):
         self.key = hashlib.sha256(recipe.encode()).hexdigest()
 
     @property
-    def file(self) -> File_co:
+    def file(self) -> File:
         """A stand-in for this task's file. A task that is handed it runs after this one, and gets the real path."""
-        return cast(File_co, self)
+        return cast(File, self)
 
 
-def files_of(tasks: "list[Task[File_co]]") -> list[File_co]:
+def files_of[File: Path](tasks: list[Task[File]]) -> list[File]:
     return [task.file for task in tasks]
 
 
-def instances_in(value: object, kind: type[Value]) -> list[Value]:
+def instances_in[Value](value: object, kind: type[Value]) -> list[Value]:
     """Those among the arguments of a task, however deeply they are nested."""
     if isinstance(value, kind):
         return [value]

@@ -113,7 +113,7 @@ def test_absorbing_a_photon_keeps_the_taus_momentum(direction, seed):
     photon = on_shell(0.05 * momenta[0] + np.array(direction), 0)
 
     def total():
-        return sum(map(on_shell, momenta, masses))
+        return sum(map(on_shell, momenta, masses, strict=True))
 
     before = total() + photon
     assert absorb_photons(momenta[None], masses, masses > 0, photon[None])[0] >= -1e-9

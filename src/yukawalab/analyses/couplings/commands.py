@@ -72,7 +72,7 @@ def nulled(columns: Columns) -> Columns:
     }
 
 
-def scored(model: "TrainedModel", columns: Columns, events: Events, rng: np.random.Generator) -> Columns:
+def scored(model: TrainedModel, columns: Columns, events: Events, rng: np.random.Generator) -> Columns:
     inputs = {name: np.where(columns[STATUS] == OK, columns[name], 0) for name in names_of(model.inputs)}
     return nulled(model.score(inputs, events, rng) | {STATUS: columns[STATUS]})
 

@@ -1,7 +1,5 @@
 """What the commands do with a tau study. The imports wait, since torch alone takes over a second to load."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path

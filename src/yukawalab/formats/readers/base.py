@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple, TypeVar
+from typing import IO, Any, Literal, NamedTuple
 
 import fsspec
 import numpy as np
@@ -22,7 +22,6 @@ from yukawalab.events.schema import Events, Particles, make_events
 BATCH_EVENTS = 1000
 FB_PER_PB = 1000.0
 Level = Literal["hard process", "generator", "detector", "table"]
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class EventFile(InputFile):
     @abstractmethod
     def _read(self, truth: bool) -> Iterator[Batch]: ...
 
-    def _in_batches(self, events: Iterator[Item]) -> Iterator[list[Item]]:
+    def _in_batches[Item](self, events: Iterator[Item]) -> Iterator[list[Item]]:
         """Counts the events as they come, so that a failure can say where it was."""
         batch: list[Item] = []
         for event in events:
@@ -151,7 +150,7 @@ def naming_failures(path: Path, done: Sequence[int] = (0,)) -> Iterator[None]:
     """Each library has errors of its own for a damaged file. `done` holds the number of whole events read."""
     try:
         yield
-    except (InputError, MemoryError, PermissionError):
+    except InputError, MemoryError, PermissionError:
         raise
     except Exception as error:
         reason = (str(error).splitlines() or [type(error).__name__])[0]

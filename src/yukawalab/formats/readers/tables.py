@@ -138,7 +138,7 @@ class TableFile(InputFile):
 def _as_numbers(column: Any) -> Floats | None:
     try:
         return np.asarray(pc.cast(column, pa.float64()).to_numpy(zero_copy_only=False))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
 
 

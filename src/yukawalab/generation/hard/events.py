@@ -28,11 +28,11 @@ class Events:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def __getitem__(self, rows: slice | Ints | Mask) -> "Events":
+    def __getitem__(self, rows: slice | Ints | Mask) -> Events:
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     @classmethod
-    def joined(cls, batches: Sequence["Events"]) -> "Events":
+    def joined(cls, batches: Sequence[Events]) -> Events:
         columns: dict[str, Any] = {
             name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _COLUMNS
         }
@@ -42,7 +42,7 @@ class Events:
         """The weights at another polarisation."""
         return np.asarray(self.weight * (self.helicity_weights @ beams.helicity_shares))
 
-    def with_unit_weights(self, rng: np.random.Generator) -> "Events":
+    def with_unit_weights(self, rng: np.random.Generator) -> Events:
         """Each event as many times as its weight on average, in a random order, and turned at random about the beam."""
         copies = (self.weight + rng.random(len(self))).astype(int)
         events = self[rng.permutation(np.repeat(np.arange(len(self)), copies))]

@@ -143,7 +143,7 @@ class HardProcess:
             raise InputError("The cross section of 'e+ e-' is infinite without a cut on the electrons' angle.")
 
     @classmethod
-    def named(cls, final_state: str, beams: BeamSetup, cuts: Cuts | None = None) -> "HardProcess":
+    def named(cls, final_state: str, beams: BeamSetup, cuts: Cuts | None = None) -> HardProcess:
         final = parse_final_state(final_state)
         return cls(final, beams, cuts or default_cuts(final))
 
@@ -210,7 +210,7 @@ class HardProcess:
     def identical_orderings(self) -> int:
         return math.prod(math.factorial(self.final.count(particle)) for particle in set(self.final))
 
-    def representative(self) -> tuple["HardProcess", tuple[int, ...]]:
+    def representative(self) -> tuple[HardProcess, tuple[int, ...]]:
         """The one process that stands for all with this matrix element, and our own particles in its order."""
         flavours = set(map(abs, self.final))
         swaps: list[dict[int, int]] = [{}]

@@ -44,7 +44,7 @@ class Sampler:
     bias: Bias | None = None
 
     @classmethod
-    def adapted(cls, process: HardProcess, points: int = ADAPTATION_POINTS) -> "Sampler":
+    def adapted(cls, process: HardProcess, points: int = ADAPTATION_POINTS) -> Sampler:
         """It has its own fixed seed, so a grid from the cache is the one that would be made again."""
         representative, pdg = process.representative()
 
@@ -61,7 +61,7 @@ class Sampler:
         grid = Grid(arrays["weights"], arrays["probabilities"])
         return cls(representative, pdg, grid, CrossSection(value, error), value, ceiling)
 
-    def biased(self, bias: Bias, rng: np.random.Generator, points: int = ADAPTATION_POINTS) -> "Sampler":
+    def biased(self, bias: Bias, rng: np.random.Generator, points: int = ADAPTATION_POINTS) -> Sampler:
         """A sampler whose events are distributed as dσ × bias, and have the weight 1/bias."""
         return replace(replace(self, bias=bias)._adapt(points, rng), cross_section=self.cross_section)
 
@@ -69,7 +69,7 @@ class Sampler:
         """To this relative error, or as near as `MOST_TRIALS` come."""
         total = squares = 0.0
         for number, trials in enumerate(self._batches(MOST_TRIALS, rng), 1):
-            total += trials.weight.sum()
+            total += float(trials.weight.sum())
             squares += float(trials.weight @ trials.weight)
             estimate = _estimate(total, squares, number * BATCH)
             if estimate.error < precision * estimate.value:
@@ -119,7 +119,7 @@ class Sampler:
         weight[rows] *= self._bias_of(integrand_of(self.process).events(trials, rows, self.pdg, rng))
         return weight
 
-    def _adapt(self, points: int, rng: np.random.Generator) -> "Sampler":
+    def _adapt(self, points: int, rng: np.random.Generator) -> Sampler:
         sampler = self
         for share, power in ROUNDS:
             sums = BinSums(integrand_of(self.process).channels, sampler.grid, power)

@@ -26,7 +26,7 @@ class BoostedTrees(Classifier):
     suffix = ".onnx"
     takes_negative_weights = False  # AdaBoost cannot
 
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+    def fit(self, path: Path, events: TrainingEvents, weights: Floats, seed: int) -> None:
         from yukawalab.learning.boosting import fit_adaboost, save_adaboost
 
         rows = weights != 0
@@ -65,13 +65,13 @@ class FullyConnected(Classifier):
     epochs: int
 
     @property
-    def recipe(self) -> "Recipe":
+    def recipe(self) -> Recipe:
         """The paper's Adam, but in large batches with an annealed rate, for speed."""
         from yukawalab.learning.training import Recipe
 
         return Recipe(self.epochs, 512, learning_rate=3e-3, one_cycle=True)
 
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+    def fit(self, path: Path, events: TrainingEvents, weights: Floats, seed: int) -> None:
         from yukawalab.learning.networks import Perceptron
         from yukawalab.learning.training import accuracy, cross_entropy, train
 
@@ -106,17 +106,17 @@ class Convolutional(Classifier):
         return Images(images, self.colours)
 
     @property
-    def recipe(self) -> "Recipe":
+    def recipe(self) -> Recipe:
         from yukawalab.learning.training import Recipe
 
         return Recipe(self.epochs, 64, learning_rate=0.3, optimiser="adadelta")
 
-    def network(self, scales: list[float]) -> "Network":
+    def network(self, scales: list[float]) -> Network:
         from yukawalab.learning.convolutional import ImageClassifier
 
         return ImageClassifier(ROWS, COLUMNS, self.colours, self.filters, scales)
 
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+    def fit(self, path: Path, events: TrainingEvents, weights: Floats, seed: int) -> None:
         from yukawalab.learning.training import accuracy, cross_entropy, train
 
         training, validation = events.samples(events.data.is_signal.astype(int), weights)

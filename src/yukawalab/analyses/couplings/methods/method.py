@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from yukawalab.analyses.couplings.methods.folds import TrainingEvents
     from yukawalab.learning.training import Inputs
 
-Scorer = Callable[["Inputs"], Floats]  # a log-odds, or a vote like one: higher means signal
+type Scorer = Callable[[Inputs], Floats]  # a log-odds, or a vote like one: higher means signal
 HEAVIEST_WEIGHT = 15.0  # in units of the background's median
 
 
@@ -64,7 +64,7 @@ class Classifier(ABC):
         refuse_truth(self.inputs)
 
     @abstractmethod
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+    def fit(self, path: Path, events: TrainingEvents, weights: Floats, seed: int) -> None:
         """Learn from the events whose weight is not 0, and write the model to `path`."""
 
     def choose_events(self, signal: Floats, background: Floats, rng: np.random.Generator) -> Floats:
@@ -79,7 +79,7 @@ class Classifier(ABC):
         """With which its training events stand for the whole sample: `choose_events` without the clipping."""
         return np.where(chosen, np.maximum(chosen, cross_sections), 0)
 
-    def unfold(self, images: Particles) -> "Inputs":
+    def unfold(self, images: Particles) -> Inputs:
         """What the model takes, from what `images` drew."""
         raise NotImplementedError(f"{type(self).__name__} has images, so it has to say how they unfold")
 

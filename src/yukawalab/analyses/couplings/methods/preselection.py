@@ -21,7 +21,7 @@ class CascadeOfNetworks(Classifier):
     epochs: int
     floors: Mapping[str, float]
 
-    def fit(self, path: Path, events: "TrainingEvents", weights: Floats, seed: int) -> None:
+    def fit(self, path: Path, events: TrainingEvents, weights: Floats, seed: int) -> None:
         from yukawalab.analyses.couplings.files.dataset import BACKGROUND
         from yukawalab.analyses.couplings.methods.process_training import train_cascade
 

@@ -23,12 +23,12 @@ EVENTS_FACTOR = 4  # it costs so much less for each image that it can learn from
 @dataclass(frozen=True, kw_only=True)
 class TurnedConvolutional(Convolutional):
     @property
-    def recipe(self) -> "Recipe":
+    def recipe(self) -> Recipe:
         from yukawalab.learning.training import Recipe
 
         return Recipe(self.epochs, 128, learning_rate=6e-3, optimiser="muon", one_cycle=True, weight_decay=0.1)
 
-    def network(self, scales: list[float]) -> "Network":
+    def network(self, scales: list[float]) -> Network:
         from yukawalab.learning.convolutional import TurnedImageClassifier
 
         return TurnedImageClassifier(ROW_SINES.tolist(), COLUMNS, self.colours, self.filters, scales)

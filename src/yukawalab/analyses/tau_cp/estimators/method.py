@@ -35,7 +35,7 @@ class ModelName(NamedTuple):
 class Model:
     """A model that a run is to make."""
 
-    method: "Method"
+    method: Method
     channel: str
     name: ModelName
     task: Task[Path] | None  # writes its file; the oracle is the truth itself, and has none

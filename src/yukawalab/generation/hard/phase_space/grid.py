@@ -20,7 +20,7 @@ class Grid(NamedTuple):
     probabilities: Floats  # by channel, dimension and bin
 
     @classmethod
-    def even(cls, channels: Channels) -> "Grid":
+    def even(cls, channels: Channels) -> Grid:
         count, dimensions = channels.variables_of.shape
         return cls(np.full(count, 1 / count), np.full((count, dimensions, BINS), 1 / BINS))
 
