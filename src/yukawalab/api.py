@@ -1,5 +1,7 @@
 """The public functions, one for each command. Heavy libraries load only once the input has been checked."""
 
+from __future__ import annotations  # so that inspect.signature works without the types that load late
+
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

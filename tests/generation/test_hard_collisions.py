@@ -1,5 +1,7 @@
 """From sets of final states to showered, weighted events."""
 
+from dataclasses import replace
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -64,7 +66,8 @@ def test_no_event_is_never_showered(particles):
 def test_a_bias_changes_the_events_but_no_yield(rng):
     processes = processes_of(Reaction(BeamSetup(250.0), ("u u~", "ta- ta+", "mu- mu+")))
     counts, yields = [], []
-    for bias in (None, HEAVY_VISIBLE):
+    # With a smaller rate of other backgrounds, too few of the bare μμ events are kept to have a Gaussian error.
+    for bias in (None, replace(HEAVY_VISIBLE, rate_fb=1e4)):
         mixture = Mixture.adapted(processes, bias, rng)
         luminosity = 40_000 / mixture.rate_fb
         batches = mixture.draw(luminosity, rng)

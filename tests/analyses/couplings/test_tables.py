@@ -203,7 +203,7 @@ def test_fcnn_trains_on_tables_and_apply_lines_up_with_its_input(run, tmp_path):
 
 
 def dataset(folder, signal, background):
-    plan = Plan(load_study("dijet-paper", settings(signal, background)))
+    plan = Plan(load_study("dijet-paper", settings(signal, background)), learnt_shares={})
     shards = [[folder / task.key for task in tasks] for tasks in plan.variables]
     for task in (task for tasks in plan.variables for task in tasks):
         task.function(folder / task.key, *task.arguments)

@@ -64,7 +64,7 @@ def test_shapes_are_madgraphs(samples, tmp_path):
         ({"--seed": -1}, "seed"),
         ({"--polarisation": "0.8"}, "two fractions"),
         ({"--polarisation": "1,1"}, "is zero"),
-        ({"--output": "events.root"}, "end the name with .lhe"),
+        ({"--output": "events.root"}, "end it with .lhe"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_file(changes, message, command, tmp_path, monkeypatch):
