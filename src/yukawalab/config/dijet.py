@@ -213,7 +213,7 @@ class DijetStudy(Study[DijetSizes]):
         "variants of them.",
     )
     flavour_fit: bool = False
-    """Train the jet tagger and the event model, and fit all four couplings. It needs the method best."""
+    """Train the jet tagger and the event classifier, and fit all four couplings. It needs the method best."""
     decorrelate_mass: bool = False
     """Also give a form of best that leaves the background's dijet mass unsculpted, for a sideband fit."""
     processes: dict[str, Process]

@@ -1,4 +1,4 @@
-"""The event model of e+e- collisions: an awkward array with a record for each event. GeV and mm.
+"""The schema of e+e- collisions: an awkward array with a record for each event. GeV and mm.
 
     weight      the generator's weight, over the probability with which the event was kept
     particles   generated (the stable ones, with pdg, charge, MOMENTUM and VERTEX) or measured (MEASURED)

@@ -1,4 +1,4 @@
-"""e+e- collisions from Pythia's own processes, in the event model."""
+"""e+e- collisions from Pythia's own processes, as events of our schema."""
 
 import math
 from collections.abc import Sequence

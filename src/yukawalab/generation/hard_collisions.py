@@ -1,4 +1,4 @@
-"""e+e- collisions from our own hard processes, in the event model."""
+"""e+e- collisions from our own hard processes, as events of our schema."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
