@@ -169,7 +169,7 @@ class DijetSizes(Settings):
     cnn_events: PositiveInt
     """Most training events for a CNN, half of them signal."""
     cnn_epochs: PositiveInt
-    """Epochs for a CNN."""
+    """Epochs for a CNN. One with a fraction of `cnn_events` to learn from gets up to 20 times as many."""
     cnn_filters: PositiveInt
     """Filters in each convolution; the paper has 200."""
     tagger_events: PositiveInt

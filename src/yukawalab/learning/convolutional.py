@@ -25,6 +25,19 @@ class ScaleColours(nn.Module):
         return images.permute(0, 3, 1, 2) * self.factors
 
 
+class RandomTurn(nn.Module):
+    """In training, turns a batch about the beam by whole columns, and mirrors every other one in the azimuth.
+
+    Each such image is as likely as the one that was simulated. They keep a network from learning its events by heart.
+    """
+
+    def forward(self, images: Tensor) -> Tensor:
+        if not self.training:
+            return images
+        turned = images.roll(int(torch.randint(images.shape[2], ())), dims=2)
+        return turned.flip(2) if torch.rand(()) < 0.5 else turned
+
+
 class ImageClassifier(Network):
     """The dijet paper's network. Without `scales`, it takes the colours as they are."""
 
@@ -33,7 +46,7 @@ class ImageClassifier(Network):
     ) -> None:
         scales = list(scales or [1.0] * colours)
         super().__init__(rows=rows, columns=columns, colours=colours, filters=filters, scales=scales)
-        self.scale = ScaleColours(scales)
+        self.prepare = nn.Sequential(RandomTurn(), ScaleColours(scales))
         convolutions = [nn.Conv2d(inputs, filters, KERNEL) for inputs in (colours, filters, filters, filters)]
         self.features = nn.Sequential()
         for number, convolution in enumerate(convolutions):
@@ -44,7 +57,7 @@ class ImageClassifier(Network):
         self.head = dense_layers(filters * height * width, DENSE, 2)
 
     def forward(self, images: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.features(self.scale(images)).flatten(1))
+        logits: Tensor = self.head(self.features(self.prepare(images)).flatten(1))
         return logits
 
 
@@ -82,7 +95,7 @@ class TurnedImageClassifier(Network):
         self, sines: Sequence[float], columns: int, colours: int, filters: int, scales: Sequence[float]
     ) -> None:
         super().__init__(sines=list(sines), columns=columns, colours=colours, filters=filters, scales=list(scales))
-        self.features = nn.Sequential(Turn(sines, columns), ScaleColours(scales))
+        self.features = nn.Sequential(RandomTurn(), Turn(sines, columns), ScaleColours(scales))
         height = len(sines)
         width = columns
         channels = colours

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from yukawalab.learning.networks import Network
     from yukawalab.learning.training import Recipe
 
+MOST_REPEATS = 20  # the largest factor on a CNN's epochs
+
 
 @dataclass(frozen=True, kw_only=True)
 class BoostedTrees(Classifier):
@@ -105,11 +107,12 @@ class Convolutional(Classifier):
     def unfold(self, images: Particles) -> Images:
         return Images(images, self.colours)
 
-    @property
-    def recipe(self) -> Recipe:
+    def recipe(self, events: int) -> Recipe:
+        """Muon, since the paper's Adadelta needs far more steps. A sample that cuts have thinned gets more epochs."""
         from yukawalab.learning.training import Recipe
 
-        return Recipe(self.epochs, 64, learning_rate=0.3, optimiser="adadelta")
+        epochs = self.epochs * int(np.clip(self.most_events // events, 1, MOST_REPEATS))
+        return Recipe(epochs, 128, learning_rate=6e-3, optimiser="muon", one_cycle=True, weight_decay=0.1)
 
     def network(self, scales: list[float]) -> Network:
         from yukawalab.learning.convolutional import ImageClassifier
@@ -122,7 +125,8 @@ class Convolutional(Classifier):
         training, validation = events.samples(events.data.is_signal.astype(int), weights)
         assert isinstance(training.inputs, Images)
         build = partial(self.network, training.inputs.colour_scales())
-        network, history = train(build, cross_entropy, training, validation, self.recipe, seed, accuracy)
+        recipe = self.recipe(len(training.inputs))
+        network, history = train(build, cross_entropy, training, validation, recipe, seed, accuracy)
         network.save(path, history=history)
 
     def stored_inputs(self, path: Path) -> list[str]:

@@ -8,44 +8,36 @@ import numpy as np
 from yukawalab.analyses.couplings.baseline.classifiers import Convolutional
 from yukawalab.analyses.couplings.baseline.images import COLUMNS, ETA_EDGES, PAPER_COLOURS, PaperImages
 from yukawalab.analyses.couplings.channels.channel import Channel
-from yukawalab.analyses.couplings.methods.method import Classifier, Method
+from yukawalab.analyses.couplings.methods.method import Method
 from yukawalab.arrays import Floats
 from yukawalab.config.dijet import DijetStudy
 
 if TYPE_CHECKING:
     from yukawalab.learning.networks import Network
-    from yukawalab.learning.training import Recipe
 
 ROW_SINES = 1 / np.cosh((ETA_EDGES[:-1] + ETA_EDGES[1:]) / 2)  # sin θ in the middle of each row
-EVENTS_FACTOR = 4  # it costs so much less for each image that it can learn from more than the paper's CNN
 
 
 @dataclass(frozen=True, kw_only=True)
 class TurnedConvolutional(Convolutional):
-    @property
-    def recipe(self) -> Recipe:
-        from yukawalab.learning.training import Recipe
-
-        return Recipe(self.epochs, 128, learning_rate=6e-3, optimiser="muon", one_cycle=True, weight_decay=0.1)
-
     def network(self, scales: list[float]) -> Network:
         from yukawalab.learning.convolutional import TurnedImageClassifier
 
         return TurnedImageClassifier(ROW_SINES.tolist(), COLUMNS, self.colours, self.filters, scales)
 
     def choose_events(self, signal: Floats, background: Floats, rng: np.random.Generator) -> Floats:
-        """A balanced sample has few of the backgrounds that resemble the signal. The simulation has many."""
-        return Classifier.choose_events(self, signal, background, rng)
+        """Each simulated event counts alike. The importance sampling has made most of the background hard."""
+        return super().choose_events(np.sign(signal), np.sign(background), rng)
 
     def plotted_weights(self, chosen: Floats, cross_sections: Floats) -> Floats:
-        return Classifier.plotted_weights(self, chosen, cross_sections)
+        return np.abs(chosen) * cross_sections
 
 
 def turned_cnn(name: str, study: DijetStudy, channel: Channel) -> Method:
     network = TurnedConvolutional(
         inputs=(),
         images=PaperImages(study.detector.b_tag),
-        most_events=EVENTS_FACTOR * study.sizes.cnn_events,
+        most_events=study.sizes.cnn_events,
         colours=PAPER_COLOURS,
         filters=study.sizes.cnn_filters,
         epochs=study.sizes.cnn_epochs,
