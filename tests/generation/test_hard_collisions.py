@@ -69,9 +69,9 @@ def test_a_bias_changes_the_events_but_no_yield(rng):
     # With a smaller rate of other backgrounds, too few of the bare μμ events are kept to have a Gaussian error.
     for bias in (None, replace(HEAVY_VISIBLE, rate_fb=1e4)):
         mixture = Mixture.adapted(processes, bias, rng)
-        luminosity = 40_000 / mixture.rate_fb
+        luminosity = 300_000 / mixture.rate_fb
         batches = mixture.draw(luminosity, rng)
-        assert sum(map(len, batches)) == pytest.approx(40_000, rel=0.1)
+        assert sum(map(len, batches)) == pytest.approx(300_000, rel=0.1)
         weights = np.concatenate([batch.weight for batch in batches]) / luminosity
         energies = np.concatenate([batch.momenta[..., 0].sum(axis=1) for batch in batches])
         counts.append(np.mean(energies > 200))

@@ -21,7 +21,7 @@ from yukawalab.inference.likelihood import Likelihood
 
 pytestmark = pytest.mark.whole_run
 
-METHODS = ["cuts", "bdt", "fcnn", "cnn", "cuts+fcnn", "cnn-4-colours", "fcnn-recoil", "best"]
+METHODS = ["cuts", "bdt", "fcnn", "cnn", "cuts+fcnn", "cnn-4-colours", "cnn-turned", "fcnn-recoil", "best"]
 LABEL = r"<b>W_W</b> $\frac{ 100%"
 COLUMNS = {
     "cut_flow": "cut process events events_error",
@@ -101,7 +101,7 @@ def test_a_new_luminosity_redoes_only_the_fit(run, tmp_path):
     assert signals[1] == pytest.approx(4 * signals[0])
 
 
-@pytest.mark.parametrize("model", [None, "bdt", "cnn", "cuts+fcnn"])
+@pytest.mark.parametrize("model", [None, "bdt", "cnn", "cnn-turned", "cuts+fcnn"])
 def test_apply_scores_signal_above_background(run, tmp_path, model):
     means = []
     for sample in ("zh.bb", "ww"):

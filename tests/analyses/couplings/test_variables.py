@@ -134,3 +134,10 @@ def test_the_tau_beside_a_w_is_found():
     variables = event_variables(ak.with_field(generated, measured, "particles"), 250, CHANNEL.variable_sets)
     assert np.median(variables["m_without_w_tau"]) == pytest.approx(80.4, abs=4)
     assert np.median(variables["m_jj"]) > 110
+
+
+def test_each_colour_is_scaled_to_one_size(events):
+    images = Images(PaperImages(STUDY.detector.b_tag).draw(events, 250, np.random.default_rng(1)), 3)
+    scaled = images[np.arange(len(events))] * images.colour_scales()
+    for colour in np.moveaxis(scaled, -1, 0):
+        assert np.mean(colour[colour != 0] ** 2) == pytest.approx(1)

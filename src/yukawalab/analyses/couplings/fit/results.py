@@ -120,10 +120,10 @@ def _fit_flavours(yields: Yields, files: FlavourFiles) -> FlavourResults:
 
 
 def _accuracy_rows(method: str, models: Sequence[Path]) -> list[Row]:
-    """The mean over the folds, with its error."""
+    """The mean over the folds, with its error, for the epochs that all of them had."""
     histories = [model_notes(model)["history"] for model in models]
     rows: list[Row] = []
-    for epoch, folds in enumerate(zip(*histories, strict=True), start=1):
+    for epoch, folds in enumerate(zip(*histories, strict=False), start=1):
         row: Row = {"method": method, "epoch": epoch}
         for column, key in (("training_accuracy", "metric"), ("validation_accuracy", "validation_metric")):
             values = np.array([fold[key] for fold in folds])

@@ -175,8 +175,8 @@ def training_section(yields: Yields, tables: Tables) -> Section:
         caption = "The CNN's accuracy by epoch, at a threshold of 0.5: the mean over the folds, with its error."
         content += [
             f"At this scale the CNN has {sizes.cnn_filters} filters in each convolution, for the paper's 200, and "
-            f"trains for {sizes.cnn_epochs} epochs on at most {sizes.cnn_events:,} events. While its accuracy still "
-            "rises, its results understate the method.",
+            f"trains on at most {sizes.cnn_events:,} events. While its accuracy still rises, "
+            "its results understate the method.",
             Figure("cnn_accuracy", caption, partial(selection_figures.accuracy_by_epoch, tables["cnn_accuracy"])),
         ]
     return Section("Training", content)
