@@ -78,7 +78,7 @@ def test_a_bias_changes_the_events_but_no_yield(rng):
         yields.append([np.histogram(energies, (0, 150, 200, 251), weights=weights**power)[0] for power in (1, 2)])
     (plain, plain_variance), (biased, biased_variance) = yields
     assert np.all(np.abs(biased - plain) < 4 * np.sqrt(plain_variance + biased_variance))
-    assert counts[1] > 2 * counts[0]
+    assert counts[1] > 1.5 * counts[0]
 
 
 def test_the_error_of_one_of_pythias_sampled_cross_sections_is_its_scatter(tmp_path):

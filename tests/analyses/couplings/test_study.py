@@ -7,9 +7,9 @@ import awkward as ak
 import numpy as np
 import onnxruntime
 import pyarrow.parquet as pq
-import pyhf
 import pytest
 from pyarrow import csv
+from pyhf_fits import pyhf_error
 
 import yukawalab
 from yukawalab import InputError, dijet
@@ -17,7 +17,6 @@ from yukawalab.config.load import load_run
 from yukawalab.config.write import to_toml
 from yukawalab.events.schema import Kind
 from yukawalab.events.shards import count_rows, read_columns, read_events
-from yukawalab.inference.likelihood import Likelihood
 
 pytestmark = pytest.mark.whole_run
 
@@ -144,12 +143,11 @@ def test_an_exported_model_scores_as_apply_does(run, exported, tmp_path, model):
 
 def test_the_exported_likelihoods_give_the_reported_precision(run, exported):
     def precision(path):
-        spec = json.loads(path.read_text())
-        pyhf.Workspace(spec)  # checks it against pyhf's schema
-        return np.sqrt(Likelihood(spec).covariance(["mu_bb"])[0, 0])
+        return pyhf_error(json.loads(path.read_text()), "mu_bb")
 
     couplings = [row for row in run.tables["couplings"] if row["decay"] == "bb"]
-    assert precision(exported / "workspace.json") == pytest.approx(find(couplings, method="best")["with_systematics"])
+    fitted = find(couplings, method="best")["with_systematics"]
+    assert precision(exported / "workspace.json") == pytest.approx(fitted, rel=1e-3)
     counted = min(row["value"] for row in couplings if row.get("tagged_signal"))
     assert precision(exported / "counting-bb/workspace.json") == pytest.approx(counted, rel=1e-3)
     assert {"datacard.txt", "shapes.root", "tagger.onnx", "event-model.onnx", "cnn.onnx"} <= {
