@@ -63,6 +63,18 @@ def test_no_event_is_never_showered(particles):
         assert LEAST_PROBABILITY <= bias_on(2, slope, 0.0).of_particles(pdg, momenta) <= 1
 
 
+@given(st.integers(0, 1000), st.integers(1, 4))
+def test_perceptrons_side_by_side_give_their_mean(seed, count):
+    rng = np.random.default_rng(seed)
+    shapes = [(5, 4), (4, 3), (3, 1)]
+    members = [
+        Perceptron([rng.normal(size=shape) for shape in shapes], [rng.normal(size=shape[1]) for shape in shapes])
+        for _ in range(count)
+    ]
+    inputs = rng.normal(size=(10, 5))
+    assert Perceptron.mean_of(members)(inputs) == pytest.approx(np.mean([each(inputs) for each in members], axis=0))
+
+
 def test_a_bias_changes_the_events_but_no_yield(rng):
     processes = processes_of(Reaction(BeamSetup(250.0), ("u u~", "ta- ta+", "mu- mu+")))
     counts, yields = [], []

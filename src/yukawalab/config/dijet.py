@@ -156,7 +156,7 @@ class DijetSizes(Settings):
     """Events to shower for a process of share 1. Each sample is rounded up to whole shards."""
     shard_events: int = Field(default=5000, gt=0, le=20_000)
     """Events in a shard. For our own hard processes this is the mean."""
-    pilot_events: PositiveInt = 12_000
+    pilot_events: PositiveInt = 24_000
     """Events that the pilot showers, to learn the importance sampling."""
     folds: int = Field(ge=2)
     """Each fold is scored by models trained on the others."""

@@ -1,11 +1,12 @@
 """The probability with which a hard event is showered. A pilot run learns it, and the event gets the weight 1/p."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save
+from scipy.linalg import block_diag
 
 from yukawalab.arrays import Floats, Ints
 from yukawalab.generation.hard.events import Events
@@ -27,6 +28,14 @@ class Perceptron:
         for matrix, offset in zip(self.matrices[:-1], self.offsets[:-1], strict=True):
             values = np.maximum(values @ matrix + offset, 0)
         return np.asarray((values @ self.matrices[-1] + self.offsets[-1])[:, 0], float)
+
+    @classmethod
+    def mean_of(cls, members: Sequence[Perceptron]) -> Perceptron:
+        """One wide network that holds all the `members` side by side. They have the same hidden layers."""
+        first, *inner, last = zip(*(member.matrices for member in members), strict=True)
+        *hidden_offsets, last_offsets = zip(*(member.offsets for member in members), strict=True)
+        matrices = [np.hstack(first), *(block_diag(*layer) for layer in inner), np.vstack(last) / len(members)]
+        return cls(matrices, [*map(np.concatenate, hidden_offsets), np.mean(last_offsets, axis=0)])
 
     def transformed(self, factor: float, shift: float) -> Perceptron:
         """The one whose output is `factor` times this one's, plus `shift`."""

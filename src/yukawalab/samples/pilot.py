@@ -32,7 +32,8 @@ from yukawalab.generation.mixture import POINTS, is_bare
 
 LOWEST_ENERGY = 140.0  # GeV; below it some f f~ h cannot be made
 SIGNAL_FRACTION = 0.12  # of the pilot's events
-ROUNDS = (0.25, 0.35, 0.4)  # fractions of the others
+ROUNDS = ((0.25, 1), (0.35, 1), (0.4, 3))  # the fraction of the others, and the networks that are averaged
+POWER = 0.4  # of q/t. It is below ½ because q is itself uncertain, and a q that is too low costs most
 POOL_PER_EVENT = 15  # hard events to choose from, for each that is showered
 HIDDEN, STEPS, BATCH = (32, 32), 600, 256
 HEAVIEST_WEIGHT = 200.0  # of a background event in training, where a signal event has 1
@@ -88,16 +89,16 @@ def learn_bias(pilot: Pilot, rng: np.random.Generator) -> LearntBias:
 
     pool = _Pool(standard_model(pilot.beams, signal_processes), POOL_PER_EVENT * pilot.events, rng)
     wish, indices, seen = pool.first_wish, np.empty(0, int), []
-    for fraction in ROUNDS:
+    for fraction, networks in ROUNDS:
         chosen = pool.choose_more(wish, fraction * (1 - SIGNAL_FRACTION) * pilot.events)
         seen.append(simulate(pool.events(chosen)))
         indices = np.append(indices, np.flatnonzero(chosen))
         background = Appearance(*map(np.concatenate, zip(*seen, strict=True)))
         weights = pool.weight_fb[indices] / pool.chance[indices] / (signal_fb / len(signal_inputs))
-        chance = _chance_of_selection(signal_inputs, background, weights, rng)
-        bias = LearntBias(
-            energy, _log_probability(pool.features[indices], chance / relative_time(pool.features[indices]), rng)
-        )
+        chance = np.mean([_chance_of_selection(signal_inputs, background, weights, rng) for _ in range(networks)], 0)
+        features = pool.features[indices]
+        members = [_log_probability(features, chance / relative_time(features), rng) for _ in range(networks)]
+        bias = LearntBias(energy, Perceptron.mean_of(members))
         wish = pool.weight_fb * bias.of_features(pool.features)
     return replace(bias, rate_fb=float(wish.sum()))
 
@@ -180,7 +181,7 @@ def _log_probability(features: Floats, chance: Floats, rng: np.random.Generator)
     mean = float(chance.mean())
     model = MLPRegressor("poisson", HIDDEN, alpha=WEIGHT_DECAY, random_state=rng.integers(2**32))
     log_chance = _trained(model, features, (chance / mean).astype(np.float32))
-    return log_chance.transformed(0.5, 0.5 * math.log(mean / CERTAIN_CHANCE))
+    return log_chance.transformed(POWER, POWER * math.log(mean / CERTAIN_CHANCE))
 
 
 def _trained(model: Any, inputs: Floats, targets: Floats | Mask, weights: Floats | None = None) -> Perceptron:
