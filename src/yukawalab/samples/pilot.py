@@ -33,7 +33,6 @@ from yukawalab.generation.mixture import POINTS, is_bare
 LOWEST_ENERGY = 140.0  # GeV; below it some f f~ h cannot be made
 SIGNAL_FRACTION = 0.12  # of the pilot's events
 ROUNDS = ((0.25, 1), (0.35, 1), (0.4, 3))  # the fraction of the others, and the networks that are averaged
-POWER = 0.4  # of q/t. It is below ½ because q is itself uncertain, and a q that is too low costs most
 POOL_PER_EVENT = 15  # hard events to choose from, for each that is showered
 HIDDEN, STEPS, BATCH = (32, 32), 600, 256
 HEAVIEST_WEIGHT = 200.0  # of a background event in training, where a signal event has 1
@@ -181,7 +180,7 @@ def _log_probability(features: Floats, chance: Floats, rng: np.random.Generator)
     mean = float(chance.mean())
     model = MLPRegressor("poisson", HIDDEN, alpha=WEIGHT_DECAY, random_state=rng.integers(2**32))
     log_chance = _trained(model, features, (chance / mean).astype(np.float32))
-    return log_chance.transformed(POWER, POWER * math.log(mean / CERTAIN_CHANCE))
+    return log_chance.transformed(0.5, 0.5 * math.log(mean / CERTAIN_CHANCE))
 
 
 def _trained(model: Any, inputs: Floats, targets: Floats | Mask, weights: Floats | None = None) -> Perceptron:
