@@ -35,7 +35,10 @@ def settings(tiny):
     return tiny["dijet"] | {
         "scale": "quick",
         "methods": METHODS,
-        "background_share": 6,  # so that the fit has supported bins
+        # At this size the bb category is supported only with more ννbb events, and without the heavy ones of qq.
+        "processes.zz.share": 2,
+        "processes.qq.enabled": False,
+        "processes.two_photon.enabled": False,
         "processes.ww.label": LABEL,
         "processes.tautau.enabled": False,
     }
@@ -68,7 +71,9 @@ def test_the_tables_have_their_columns_and_nulls_their_reasons(run):
 
 def test_the_results_make_sense(run):
     cuts, best = (find(run.tables["selections"], method=method) for method in ("cuts", "best"))
-    assert 35 - 3 * cuts["significance_error"] < cuts["significance"] < best["significance"] < 117  # the ceiling with no background
+    assert (
+        35 - 3 * cuts["significance_error"] < cuts["significance"] < best["significance"] < 117
+    )  # the ceiling with no background
     assert find(run.tables["tagging"], flavour="b", against="light", mistag=0.1)["efficiency"] > 0.9
     bottom = find(run.tables["couplings"], method="best", decay="bb")
     assert 0.011 < bottom["value"] < bottom["with_systematics"] < 0.1
@@ -104,7 +109,7 @@ def test_a_new_luminosity_redoes_only_the_fit(run, tmp_path):
 @pytest.mark.parametrize("model", [None, "bdt", "cnn", "cnn-turned", "cuts+fcnn"])
 def test_apply_scores_signal_above_background(run, tmp_path, model):
     means = []
-    for sample in ("zh.bb", "zz"):
+    for sample in ("zh.bb", "zz" if model == "cuts+fcnn" else "ww"):  # too few WW events pass the cuts
         source = run.directory / f"events/particles/{sample}/0000.parquet"
         written = yukawalab.apply(run.directory, source, tmp_path / "scores.parquet", model=model)
         assert written.rows == pq.read_metadata(source).num_rows

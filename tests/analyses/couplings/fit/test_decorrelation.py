@@ -26,7 +26,7 @@ def yields():
     mass = np.where(is_signal, rng.normal(124, 4, EVENTS), rng.uniform(85, 155, EVENTS))
     score = rng.normal(2.0 * is_signal) - ((mass - 124) / 12) ** 2
     return SimpleNamespace(
-        channel=SimpleNamespace(higgs_mass=M_JJ),
+        channel=SimpleNamespace(higgs_mass=M_JJ, floors={}),
         data=SimpleNamespace(columns={M_JJ.name: mass}),
         scores={"best": score},
         signal=0.1 * is_signal,
@@ -49,6 +49,18 @@ def test_the_selected_background_stays_flat_and_the_signal_is_kept(yields):
     assert yields.background @ selected < 0.1 * yields.background.sum()
     mass = yields.data.columns[M_JJ.name]
     assert (in_peak == selected & (mass > PEAK[0]) & (mass < PEAK[1])).all()
+
+
+def test_heavy_events_below_the_floors_do_not_shape_the_background(yields):
+    is_lepton_pair = np.arange(EVENTS) >= EVENTS - 10
+    with_pairs = SimpleNamespace(**vars(yields))
+    with_pairs.channel = SimpleNamespace(higgs_mass=M_JJ, floors={"n_charged": 7})
+    with_pairs.data = SimpleNamespace(columns=yields.data.columns | {"n_charged": np.where(is_lepton_pair, 2, 20)})
+    with_pairs.background = np.where(is_lepton_pair, 1e5, yields.background)
+    with_pairs.scores = {"best": np.where(is_lepton_pair, -100, yields.scores["best"])}
+    selected, _ = decorrelated_selection(with_pairs)
+    assert chance_of_flat(yields, selected) > 0.01
+    assert not selected[is_lepton_pair].any()
 
 
 @pytest.mark.parametrize("fraction", [0.02, 0.3])

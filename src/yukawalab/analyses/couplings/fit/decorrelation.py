@@ -27,10 +27,20 @@ def decorrelated_score(score: Floats, mass: Floats, background: Floats, group: I
     return flat
 
 
+def above_floors(yields: Yields) -> Mask:
+    """The events whose mass shape is kept. Below the floors, a few very heavy lepton pairs would set that shape."""
+    is_above = np.ones(len(yields.background), bool)
+    for name, floor in yields.channel.floors.items():
+        is_above &= yields.data.columns[name] >= floor
+    return is_above
+
+
 def decorrelated_selection(yields: Yields) -> tuple[Mask, Mask]:
     """The events selected over the whole range, and those of them in the peak, where it is optimised."""
     mass = yields.data.columns[yields.channel.higgs_mass.name]
-    score = decorrelated_score(yields.scores[PRESELECTION], mass, yields.background, yields.group)
+    is_above = above_floors(yields)
+    score = decorrelated_score(yields.scores[PRESELECTION], mass, yields.background * is_above, yields.group)
+    score[~is_above] = -np.inf
     in_peak = (mass > PEAK[0]) & (mass < PEAK[1])
     signal = yields.signal * in_peak
     background = yields.background * in_peak

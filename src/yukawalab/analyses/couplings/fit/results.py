@@ -67,7 +67,9 @@ class Fitted:
 
 
 def fit_study(study: DijetStudy, trained: Trained) -> Fitted:
-    data = Dataset(trained.variables, names_of([*channel_of(study).baseline, *TRUE_FLAVOURS]))
+    channel = channel_of(study)
+    floors = channel.floors if study.decorrelate_mass else {}
+    data = Dataset(trained.variables, list(dict.fromkeys([*names_of([*channel.baseline, *TRUE_FLAVOURS]), *floors])))
     yields = Yields(study, data, trained.scores)
     tables = _selection_tables(yields, trained.models)
 

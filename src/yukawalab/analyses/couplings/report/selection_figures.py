@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from yukawalab.analyses.couplings.fit.decorrelation import MASS_EDGES
+from yukawalab.analyses.couplings.fit.decorrelation import MASS_EDGES, above_floors
 from yukawalab.analyses.couplings.fit.yields import Yields
 from yukawalab.analyses.couplings.methods.method import Prominence
 from yukawalab.arrays import Floats, Mask
@@ -76,6 +76,7 @@ def input_variables(yields: Yields, labels: dict[str, str]) -> Figure:
         edges = _edges(variable, yields)
         for number, (group, events) in enumerate(groups):
             style = {"color": COLOURS[number % len(COLOURS)], "linewidth": 2 if number == 0 else 1}
+            style["linestyle"] = "-" if number < len(COLOURS) else "--"
             draw_histogram(
                 axes,
                 yields.data.columns[variable.name][events],
@@ -159,7 +160,7 @@ def sculpting(yields: Yields, decorrelated: Mask) -> Figure:
     mass = yields.data.columns[yields.channel.higgs_mass.name]
     in_range = (mass > MASS_EDGES[0]) & (mass < MASS_EDGES[-1])
     stages = {
-        "Before selection": in_range,
+        "Before selection": in_range & above_floors(yields),
         PRESELECTION: yields.selected[PRESELECTION] & in_range,
         f"{PRESELECTION}, decorrelated": decorrelated,
     }
