@@ -68,6 +68,8 @@ def against_delphes(events):
         # The study sets the beams itself.
         own = [line for line in process["settings"] if not line.startswith(("Beams:", "PDF:"))]
         settings |= {f"processes.{name}.pythia": own, f"processes.{name}.z_decays": "all"}
+    # Delphes ran with Pythia 8.312, whose WW fusion was 14% too large. So only its efficiencies can be compared.
+    settings["processes.ww_fusion.cross_section_fb"] = DELPHES["ww_fusion"]["cross_section_fb"]
     ours = cut_flow("dijet-paper", "dijet-paper-pythia", settings)
     return compare("Ours over Delphes", ours, {name: each["cut_flow"] for name, each in DELPHES.items()}, 0.05)
 
