@@ -70,10 +70,8 @@ def test_the_tables_have_their_columns_and_nulls_their_reasons(run):
 
 
 def test_the_results_make_sense(run):
-    cuts, best = (find(run.tables["selections"], method=method) for method in ("cuts", "best"))
-    assert (
-        35 - 3 * cuts["significance_error"] < cuts["significance"] < best["significance"] < 117
-    )  # the ceiling with no background
+    significance = {row["method"]: row["significance"] for row in run.tables["selections"]}
+    assert 35 < significance["cuts"] < significance["best"] < 117  # the ceiling with no background
     assert find(run.tables["tagging"], flavour="b", against="light", mistag=0.1)["efficiency"] > 0.9
     bottom = find(run.tables["couplings"], method="best", decay="bb")
     assert 0.011 < bottom["value"] < bottom["with_systematics"] < 0.1
@@ -153,7 +151,7 @@ def test_the_exported_likelihoods_give_the_reported_precision(run, exported):
 
     couplings = [row for row in run.tables["couplings"] if row["decay"] == "bb"]
     fitted = find(couplings, method="best")["with_systematics"]
-    assert precision(exported / "workspace.json") == pytest.approx(fitted, rel=1e-3)
+    assert precision(exported / "workspace.json") == pytest.approx(fitted)
     counted = min(row["value"] for row in couplings if row.get("tagged_signal"))
     assert precision(exported / "counting-bb/workspace.json") == pytest.approx(counted, rel=1e-3)
     assert {"datacard.txt", "shapes.root", "tagger.onnx", "event-model.onnx", "cnn.onnx"} <= {
